@@ -51,13 +51,12 @@ def iter_events(body: bytes) -> Events:
     return cast("Events", iter(_PARSER.events_with_range(body.decode())))
 
 
-def read_blocks(source: bytes, base: int) -> Blocks:
-    """The blocks of `source[base:]`."""
-    blocks, events = Blocks(), iter_events(source[base:])
+def read_blocks(source: bytes) -> Blocks:
+    blocks, events = Blocks(), iter_events(source)
     open_items: list[int] = []
     for event, offsets in events:
         kind, detail = _unpack_event(event)
-        start, end = base + offsets["start"], base + offsets["end"]
+        start, end = offsets["start"], offsets["end"]
         if kind == "Paragraph":
             blocks.paragraphs.append((start, end))
         elif kind == "Item":
@@ -68,7 +67,7 @@ def read_blocks(source: bytes, base: int) -> Blocks:
         elif kind == "Code":
             blocks.code.append(Code(start, end, "inline", detail))
         elif kind == "CodeBlock":
-            blocks.code.append(_read_code_block(source, base, (start, end), detail, events))
+            blocks.code.append(_read_code_block(source, (start, end), detail, events))
         elif kind == "BlockQuote":
             callout = _CALLOUT.match(source, start)
             blocks.quotes.append(Quote(start, end, callout[1].decode().strip().lower() if callout else None))
@@ -84,9 +83,9 @@ def read_blocks(source: bytes, base: int) -> Blocks:
             blocks.link_spans.append((start, end))
             if detail["id"]:
                 blocks.references.append(Reference(start, end, fold_label(detail["id"])))
-    for match, end in find_link_definitions(source[base:]):
+    for match, end in find_link_definitions(source):
         label = fold_label(match["label"].decode())
-        blocks.definitions.append(Definition(base + match.start(), line_end(source, base + end), label))
+        blocks.definitions.append(Definition(match.start(), line_end(source, end), label))
     blocks.definitions.sort()
     return blocks
 
@@ -139,13 +138,13 @@ def _read_item(source: bytes, start: int, end: int, parent: int | None) -> ListI
     return ListItem(match.start(), end, marker, parent, status, match.start("status"), *match.span("text"))
 
 
-def _read_code_block(source: bytes, base: int, span: Span, style: Any, events: Events) -> Code:
+def _read_code_block(source: bytes, span: Span, style: Any, events: Events) -> Code:
     """Consumes `events` up to the end of the block."""
     start, end = span
     lines, text_end = [], line_end(source, start)
     for event, offsets in takewhile(lambda pair: "Text" in pair[0], events):
         lines.append(event["Text"])
-        text_end = base + offsets["end"]
+        text_end = offsets["end"]
     trimmed_end = start + len(source[start:end].rstrip(b"\r\n"))
     if style == "Indented":
         return Code(start, trimmed_end, "indented", "".join(lines))

@@ -32,8 +32,8 @@ def convert_to_commonmark(structure: Structure, span: Span, marked_line: int | N
     source, (position, end) = structure.source, span
     texts: list[Span] = []
     replacements = [_Replacement(start, stop, "") for start, stop in structure.comments]
-    for event, at in iter_events(source[structure.body_start :]):
-        start, stop = structure.body_start + at["start"], structure.body_start + at["end"]
+    for event, at in iter_events(structure.body):
+        start, stop = at["start"], at["end"]
         if event == "SoftBreak":  # Obsidian keeps single line breaks.
             replacements.append(_Replacement(start, start, "  "))
         elif "Text" in event or "Code" in event:

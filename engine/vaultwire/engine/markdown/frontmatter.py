@@ -15,7 +15,7 @@ from vaultwire.schemas import limits
 from vaultwire.schemas.notes import Value
 
 _OPENING = re.compile(rb"---[ \t]*\r?\n")
-_CLOSING = re.compile(rb"^---[ \t]*\r?(?:\n|\Z)", re.MULTILINE)
+_CLOSING = re.compile(rb"---(?<=\n---)[ \t]*\r?(?:\n|\Z)")
 _PLAIN_WORDS = re.compile(r"[A-Za-z](?:[ A-Za-z0-9_-]{0,100}[A-Za-z0-9])?")
 _KEYWORDS = frozenset({"yes", "no", "true", "false", "on", "off", "null"})
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -116,7 +116,8 @@ def get_text(properties: Mapping[str, Value], name: str) -> str | None:
 
 def get_texts(properties: Mapping[str, Value], name: str) -> list[str]:
     """The non-empty strings of a property that may hold one string or a list."""
-    value = get_property(properties, name)
+    if not (value := get_property(properties, name)):
+        return []
     items = value if isinstance(value, list) else [value]
     return [text for item in items if isinstance(item, str) and (text := item.strip())]
 

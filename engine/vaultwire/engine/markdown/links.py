@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from vaultwire.engine.markdown.spans import Span
-from vaultwire.schemas.notes import Link
+from vaultwire.schemas.notes import Link, LinkStyle
 
 WIKILINK = re.compile(rb"\[\[(?!\[)((?:[^\[\]\n]++|\[(?!\[)|\](?!\]))++)\]\]")
 _DESTINATION = rb"[\s>]*(?:<(?P<bracketed>(?:\\.|[^<>\\\n])*)>|(?P<bare>\S+))"
@@ -52,37 +52,40 @@ def locate_target(source: bytes, link: Link) -> Span | None:
     return None
 
 
-def read_wikilink(match: re.Match[bytes], base: int) -> Link | None:
-    """The link in a match of `WIKILINK`. `base` is added to its offsets, here and in the functions below."""
+def read_wikilink(match: re.Match[bytes]) -> Link | None:
+    """The link in a match of `WIKILINK`."""
     destination, pipe, _ = match[1].decode().partition("|")
     if pipe:
         destination = destination.removesuffix("\\")  # Tables escape the pipe.
     if not destination.strip():
         return None
     target, _, fragment = destination.partition("#")
-    embed = match.string[match.start() - 1 : match.start()] == b"!"
-    start, end = base + match.start() - embed, base + match.end()
-    return Link(target.strip(), fragment.strip(), "wiki", embed, start, end)
+    start, end = match.span()
+    embed = match.string[start - 1 : start] == b"!"
+    return Link(target.strip(), fragment.strip(), "wiki", embed, start - embed, end)
 
 
-def read_markdown_link(tag: dict[str, Any], embed: bool, start: int, end: int) -> Link | None:
+def read_markdown_link(tag: dict[str, Any], embed: bool, span: dict[str, int]) -> Link | None:
     """The link in one of pyromark's `Link` or `Image` tags, unless it leads out of the vault."""
     kind, destination = tag["link_type"], tag["dest_url"]
-    if type(kind) is not str or kind == "Email" or not destination or URL_SCHEME.match(destination):
+    if type(kind) is not str or destination.startswith("https:"):  # Most are wikilinks or lead to the web.
+        return None
+    if kind == "Email" or not destination or URL_SCHEME.match(destination):
         return None
     target, _, fragment = destination.partition("#")
-    return Link(target, unquote(fragment), "markdown" if kind == "Inline" else "reference", embed, start, end)
+    style: LinkStyle = "markdown" if kind == "Inline" else "reference"
+    return Link(target, unquote(fragment), style, embed, span["start"], span["end"])
 
 
-def read_definition_link(match: re.Match[bytes], base: int) -> Link | None:
+def read_definition_link(match: re.Match[bytes]) -> Link | None:
     """The link in a match of `DEFINITION`, unless it leads out of the vault or names no file."""
     (start, end), target, fragment = _read_destination(match)
     if not target or URL_SCHEME.match(target):
         return None
-    return Link(target, unquote(fragment), "definition", False, base + start, base + end)
+    return Link(target, unquote(fragment), "definition", False, start, end)
 
 
-def read_html_links(body: bytes, span: Span, base: int) -> Iterator[Link]:
+def read_html_links(body: bytes, span: Span) -> Iterator[Link]:
     """The URLs in one span of HTML that name a file, except those in comments."""
     for tag in _HTML_TAG.finditer(body, *span):
         for attribute in _ATTRIBUTE.finditer(body, *tag.span("inside")) if tag["inside"] else ():
@@ -93,7 +96,7 @@ def read_html_links(body: bytes, span: Span, base: int) -> Iterator[Link]:
                 fragment = body[path.end() : end].partition(b"#")[2].decode()
                 if target and not URL_SCHEME.match(target):
                     is_embed = attribute[1].lower() != b"href"
-                    yield Link(target, unquote(fragment), "html", is_embed, base + start, base + path.end())
+                    yield Link(target, unquote(fragment), "html", is_embed, start, path.end())
 
 
 def _locate_urls(attribute: re.Match[bytes]) -> list[Span]:

@@ -58,7 +58,7 @@ def parse_note(path: str, raw: bytes) -> Note:
 
     head = _read_frontmatter(with_line_feeds(data))
     body = scanner.scan_markdown(data, head.body_start)
-    tags = {*_property_tags(head.properties), *(tag for tag, _ in body.tags)}
+    tags = _property_tags(head.properties) + [tag for tag, _ in body.tags]
     return Note(
         path,
         data,
@@ -84,7 +84,7 @@ def parse_note(path: str, raw: bytes) -> Note:
 
 
 def _normalize_tags(tags: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({sys.intern(tag_key(tag)) for tag in tags}))
+    return tuple(sorted({sys.intern(tag_key(tag)) for tag in set(tags)}))
 
 
 def _encoding_problem(data: bytes) -> Problem:
@@ -113,9 +113,12 @@ def _read_frontmatter(data: bytes) -> _ParsedFrontmatter:
         message = f"The property `{repeated}` is given more than once, and only the last counts. Keep one."
         problems.append(Problem("broken-frontmatter", message, fences.start))
     links = list(_property_links(root, source, fences.start)) if "[" in source else []
-    scalars = ((key.value, node) for key, node in root.value if isinstance(node, yaml.ScalarNode) and node.style)
-    quoted = tuple(name for name, node in scalars if _NUMBER_OR_BOOLEAN.fullmatch(node.value))
+    quoted = tuple(key.value for key, node in root.value if _is_quoted_number_or_boolean(node))
     return _ParsedFrontmatter(fences.body_start, properties, links, problems, quoted)
+
+
+def _is_quoted_number_or_boolean(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and bool(node.style and _NUMBER_OR_BOOLEAN.fullmatch(node.value))
 
 
 def _property_links(root: yaml.Node, source: str, offset: int) -> Iterator[Link]:
@@ -130,8 +133,6 @@ def _property_links(root: yaml.Node, source: str, offset: int) -> Iterator[Link]
                 yield replace(link, start=start, end=offset)
 
 
-def _property_tags(properties: dict[str, Value]) -> Iterator[str]:
-    for name in TAG_PROPERTIES:
-        for word in split_tags(" ".join(frontmatter.get_texts(properties, name))):
-            if tag := scanner.parse_tag(word.removeprefix("#")):
-                yield tag
+def _property_tags(properties: dict[str, Value]) -> list[str]:
+    texts = [text for name in TAG_PROPERTIES for text in frontmatter.get_texts(properties, name)]
+    return [tag for word in split_tags(" ".join(texts)) if (tag := scanner.parse_tag(word.removeprefix("#")))]

@@ -6,10 +6,12 @@ Obsidian's own syntax is then matched outside those spans.
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from operator import attrgetter
 from urllib.parse import unquote
 
@@ -23,9 +25,11 @@ from vaultwire.schemas.notes import Heading, Link, Note
 _AFTER_SPACE = rb"(?<![^\s]#)|(?<=\xc2\xa0#)|(?<=\xe3\x80\x80#)|(?<=\xe2\x80[\x80-\x8a\xaf]#)"  # Unicode spaces too.
 _TAG = re.compile(rb"#(?![# ])(?:" + _AFTER_SPACE + rb")([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^(?<![^\s\]]\^)([A-Za-z0-9-]+)[ \t]*\r?$", re.MULTILINE)
-_COMMENT_START = re.compile(rb"%%|<!--")
+_PERCENT_MARK = re.compile(rb"%%")
+_HTML_COMMENT_START = re.compile(rb"<!--")
 _CONTAINER_TAG = re.compile(rb"<(?P<closing>/?)(?P<name>details|div|section|aside|center|blockquote)[\s>]", re.I)
 _ATX_MARKS = re.compile(r"#{1,6}(?:[ \t]+|$)")
+_ASCII_TAG = re.compile(r"[\w/-]*", re.ASCII)
 
 
 @dataclass
@@ -39,27 +43,22 @@ class Structure:
     headings: list[Heading]
     tags: list[tuple[str, int]]  # As written, with the offset of the `#`.
     block_ids: list[BlockId]
-    # These two count from the start of the body. Indexing does not need them, so they are shifted on demand.
-    _opaque: list[Span]
-    _html: list[Span]
+    opaque: list[Span]  # Code, math and HTML: the spans that hold no Markdown.
+    html: list[Span]
+    literal: list[Span]  # Code and math.
+
+    @property
+    def body(self) -> bytes:
+        return _blank_out_head(self.source, self.body_start)
 
     @property
     def all_links(self) -> list[Link]:
         return self.links + self.extra_links
 
     @cached_property
-    def opaque(self) -> list[Span]:
-        """Code, math and HTML: the spans that hold no Markdown."""
-        return [(self.body_start + start, self.body_start + end) for start, end in self._opaque]
-
-    @cached_property
-    def html(self) -> list[Span]:
-        return [(self.body_start + start, self.body_start + end) for start, end in self._html]
-
-    @cached_property
     def blocks(self) -> Blocks:
         """Code, list items, quotes, tables, paragraphs, rules and definitions."""
-        return read_blocks(self.source, self.body_start)
+        return read_blocks(self.body)
 
     @cached_property
     def comments(self) -> list[Span]:
@@ -67,19 +66,23 @@ class Structure:
 
         A `%%` that is never closed hides the rest of the note if it starts a line, and is text otherwise.
         """
-        source, comments = self.source, []
-        position = self.body_start
-        while mark := _COMMENT_START.search(source, position):
-            start, position = mark.span()
-            if mark[0] == b"<!--":
-                if not (html := find_covering(self.html, start)):
-                    continue
-                close = source.find(b"-->", start + 2, html[1])
-                position = close + 3 if close >= 0 else html[1]
-            elif self._is_literal(start):
+        source, position, comments = self.source, self.body_start, []
+        marks = [mark.start() for mark in _PERCENT_MARK.finditer(source, position)]
+        if self.literal:
+            marks = [mark for mark in marks if not is_covered(self.literal, mark)]
+        html_ends = {
+            mark.start(): html[1]
+            for mark in _HTML_COMMENT_START.finditer(source, position)
+            if (html := find_covering(self.html, mark.start()))
+        }
+        for start in sorted([*marks, *html_ends]):
+            if start < position:
                 continue
-            elif (close := self._find_closing_mark(position)) >= 0:
-                position = close + 2
+            if start in html_ends:
+                close = source.find(b"-->", start + 2, html_ends[start])
+                position = close + 3 if close >= 0 else html_ends[start]
+            elif start != marks[-1]:
+                position = marks[bisect_right(marks, start)] + 2
             elif source[max(self.body_start, line_start(source, start)) : start].strip():
                 continue
             else:
@@ -112,14 +115,6 @@ class Structure:
                 position = comment_end
         return b"".join([*parts, self.source[position:end]]).decode(errors="ignore")
 
-    def _is_literal(self, offset: int) -> bool:
-        return is_covered(self.opaque, offset) and not is_covered(self.html, offset)
-
-    def _find_closing_mark(self, position: int) -> int:
-        while (position := self.source.find(b"%%", position)) >= 0 and self._is_literal(position):
-            position += 2
-        return position
-
 
 def scan_note(note: Note) -> Structure:
     """The structure of a note's body. A `Note` stores only what every note needs; the rest is parsed here on demand."""
@@ -129,79 +124,66 @@ def scan_note(note: Note) -> Structure:
 def scan_markdown(data: bytes, start: int = 0) -> Structure:
     """Parse the Markdown in `data[start:]`, which must be UTF-8. Offsets count from the start of `data`."""
     source = with_line_feeds(data)
-    body = source[start:]
+    body = _blank_out_head(source, start)
     links: list[Link] = []
     headings: list[Heading] = []
-    opaque: list[Span] = []
+    code: list[Span] = []
     html: list[Span] = []
     math: list[Span] = []
     container_ends: list[int] = []  # Of the quotes, list items and footnotes so far. The innermost is last.
-    # This loop is most of a cold start, so it tests for the commonest events first and calls little.
+    # This loop is the largest part of a cold start, so it tests for the commonest events first and calls little.
     for event, at in iter_events(body):
-        if "Text" in event or "End" in event or "Html" in event or type(event) is str:
-            continue
-        ((kind, tag),) = event.items()
-        if kind != "Start":
-            if kind == "Code":
-                opaque.append((at["start"], at["end"]))
-            elif kind == "InlineHtml":
+        if "Start" not in event:
+            if "End" in event or "Text" in event or "Html" in event:
+                continue
+            if "InlineHtml" in event:
                 html.append((at["start"], at["end"]))
+            elif "Code" in event:
+                code.append((at["start"], at["end"]))
             # Before a digit, a dollar sign starts a price and closes no formula.
-            elif kind == "DisplayMath" or (kind == "InlineMath" and not body[at["end"] : at["end"] + 1].isdigit()):
+            elif "DisplayMath" in event or ("InlineMath" in event and not body[at["end"] : at["end"] + 1].isdigit()):
                 math.append((at["start"], at["end"]))
-        elif type(tag) is str:
+        elif type(tag := event["Start"]) is str:
             if tag == "Item":
                 container_ends.append(at["end"])
             elif tag == "HtmlBlock":
                 html.append((at["start"], at["end"]))
+        elif detail := tag.get("Link") or tag.get("Image"):
+            if link := link_syntax.read_markdown_link(detail, "Image" in tag, at):
+                links.append(link)
         elif "Heading" in tag:
             while container_ends and container_ends[-1] <= at["start"]:
                 container_ends.pop()
             text = _read_heading_text(body[at["start"] : at["end"]].decode())
             level = int(tag["Heading"]["level"][1])
-            container_end = start + container_ends[-1] if container_ends else 0
-            headings.append(Heading(text, level, start + at["start"], start + at["end"], container_end))
-        elif detail := tag.get("Link") or tag.get("Image"):
-            if link := link_syntax.read_markdown_link(detail, "Image" in tag, start + at["start"], start + at["end"]):
-                links.append(link)
+            headings.append(Heading(text, level, at["start"], at["end"], container_ends[-1] if container_ends else 0))
         elif "CodeBlock" in tag:
-            opaque.append((at["start"], at["end"]))
+            code.append((at["start"], at["end"]))
         elif "BlockQuote" in tag or "FootnoteDefinition" in tag:
             container_ends.append(at["end"])
 
     wikilinks = list(link_syntax.WIKILINK.finditer(body))
     if b"\\[" in body:
         wikilinks = [match for match in wikilinks if not _is_escaped(body, match.start())]
-    wiki_spans = [match.span() for match in wikilinks]
+    wiki_spans = list(map(re.Match.span, wikilinks))
     # A dollar sign in a note's name opens no formula.
-    opaque = sorted(opaque + html + [span for span in math if not is_covered(wiki_spans, span[0])])
-    for match in wikilinks:
-        if not (opaque and is_covered(opaque, match.start())) and (link := link_syntax.read_wikilink(match, start)):
-            links.append(link)
+    literal = sorted(code + [span for span in math if not is_covered(wiki_spans, span[0])]) if math else code
+    opaque = sorted(literal + html)
+    links += filter(None, map(link_syntax.read_wikilink, _drop_covered(wikilinks, opaque)))
     links.sort(key=attrgetter("start"))
 
-    definitions = find_link_definitions(body)
-    extra_links = [link for match, _ in definitions if (link := link_syntax.read_definition_link(match, start))]
+    extra_links = [
+        link for match, _ in find_link_definitions(body) if (link := link_syntax.read_definition_link(match))
+    ]
     if html and link_syntax.LOCAL_ATTRIBUTE.search(body):
-        extra_links += [link for span in html for link in link_syntax.read_html_links(body, span, start)]
+        extra_links += [link for span in html for link in link_syntax.read_html_links(body, span)]
         extra_links.sort(key=attrgetter("start"))
 
-    def find_in_prose(pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
-        for match in pattern.finditer(body):
-            if not is_covered(opaque, match.start()) and not is_covered(wiki_spans, match.start()):
-                yield match
-
-    return Structure(
-        source,
-        start,
-        links,
-        extra_links,
-        headings,
-        [(tag, start + match.start()) for match in find_in_prose(_TAG) if (tag := parse_tag(match[1].decode()))],
-        [BlockId(start + match.start(), start + match.end(1), match[1].decode()) for match in find_in_prose(_BLOCK_ID)],
-        opaque,
-        html,
-    )
+    tag_matches = _drop_covered(_TAG.finditer(body), opaque, wiki_spans)
+    tags = [(tag, match.start()) for match in tag_matches if (tag := parse_tag(match[1].decode()))]
+    id_matches = _drop_covered(_BLOCK_ID.finditer(body), opaque, wiki_spans)
+    block_ids = [BlockId(match.start(), match.end(1), match[1].decode()) for match in id_matches]
+    return Structure(source, start, links, extra_links, headings, tags, block_ids, opaque, html, literal)
 
 
 # One request often asks about the same note several times.
@@ -215,17 +197,29 @@ def link_path(link: Link) -> str:
 
 def parse_tag(text: str) -> str | None:
     """The tag that `text` starts with, which ends at punctuation or a space. Digits alone are not a tag."""
-    for index, char in enumerate(text):
-        if not (char.isalnum() or char in "_-/" or _is_tag_symbol(char)):
-            text = text[:index]
-            break
+    if not _ASCII_TAG.fullmatch(text):
+        text = "".join(takewhile(_is_tag_character, text))
     text = text.rstrip("/")
     return text if text and not text.isdigit() else None
 
 
-def _is_tag_symbol(char: str) -> bool:
-    """Whether it is an emoji, the joiner between emoji, or a combining mark."""
-    return char == "\u200d" or (not char.isascii() and unicodedata.category(char)[0] in "SM")
+def _is_tag_character(char: str) -> bool:
+    """Emoji, the joiner between them and combining marks count too."""
+    return char.isalnum() or char in "_-/\u200d" or (not char.isascii() and unicodedata.category(char)[0] in "SM")
+
+
+def _blank_out_head(source: bytes, body_start: int) -> bytes:
+    """`source` with a blank line in place of what precedes the body, so that offsets in the two agree."""
+    return b"\n".rjust(body_start) + source[body_start:] if body_start else source
+
+
+def _drop_covered(matches: Iterable[re.Match[bytes]], *span_lists: list[Span]) -> list[re.Match[bytes]]:
+    """The matches that start outside all the spans."""
+    kept = list(matches)
+    for spans in span_lists:
+        if kept and spans:
+            kept = [match for match in kept if not is_covered(spans, match.start())]
+    return kept
 
 
 def _is_escaped(body: bytes, offset: int) -> bool:

@@ -32,5 +32,5 @@ def format_markdown_link(path: str) -> str:
 def unwrap_wikilink(text: str) -> str:
     """The target if `text` is one wikilink, and otherwise `text`."""
     match = WIKILINK.fullmatch(text.strip().removeprefix("!").encode(errors="replace"))
-    link = match and read_wikilink(match, 0)
+    link = match and read_wikilink(match)
     return link.target if link else text.strip()

@@ -159,7 +159,7 @@ def _format_property(value: Value) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{escape(name)}: {_format_property(item)}" for name, item in value.items())
     source = (value or "").encode()
-    if (match := WIKILINK.fullmatch(source)) and (link := read_wikilink(match, 0)):
+    if (match := WIKILINK.fullmatch(source)) and (link := read_wikilink(match)):
         return format_link_tag(source, link)
     text = escape(value or "")
     return f'<a href="{text}">{text}</a>' if re.fullmatch(r"https?://\S+", text) else text
