@@ -14,6 +14,7 @@ from vaultwire.engine.model.projects import PROJECT_PROPERTIES, read_project_key
 from vaultwire.schemas.notes import Note, Value
 
 PROPOSAL, WAITING = "proposal", "waiting"
+ANY = "any"  # Every note and document has it.
 DOCUMENT = "document"
 IN_ANY_PROJECT = "of-a-project"  # A record or a hub.
 NAMES_A_PROJECT = "names-a-project"  # Any note whose properties name one.

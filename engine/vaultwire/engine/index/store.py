@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -79,17 +80,40 @@ class IndexSnapshot:
         return self._searcher.search(self._limit_to_visible(query), 1).count  # type: ignore[attr-defined,no-any-return]
 
     def count_notes_with(self, term: str, field: str = "body") -> int:
-        """An upper bound: it counts hidden notes, and removed ones until their segment is merged."""
-        return self._searcher.doc_freq(field, term)
+        """Only notes that the caller may see count. Without restrictions, so do removed ones until a merge."""
+        count = self._searcher.doc_freq(field, term)
+        if not (count and self.is_restricted):
+            return count
+        if (field, term) not in self._visible_counts:
+            self._visible_counts[field, term] = self.count(Query.term_query(SCHEMA, field, term, index_option="basic"))
+        return self._visible_counts[field, term]
 
     def keep_known(self, terms: set[str]) -> set[str]:
-        """The terms that some note has. As in `count_notes_with`, it may be a hidden or a removed one."""
-        count = self._searcher.doc_freq
-        return {term for field in WORD_FIELDS for term in terms if count(field, term)}
+        """The terms that some note has."""
+        return {term for field in WORD_FIELDS for term in terms if self.count_notes_with(term, field)}
 
     def compute_idf(self, note_count: int) -> float:
         """BM25's inverse document frequency for a word that this many notes contain."""
-        return math.log(1 + (max(0, self._searcher.num_docs - note_count) + 0.5) / (note_count + 0.5))
+        return _compute_idf(note_count, self._visible_total)
+
+    def compute_rarity_correction(self, field: str, terms: Sequence[str]) -> float:
+        """tantivy scores terms by their rarity in all notes. This boost makes that their rarity in the visible ones.
+
+        Without it, the order of an agent's hits would tell it which words the hidden notes contain.
+        """
+        if not self.is_restricted:
+            return 1.0
+        visible = sum(self.compute_idf(self.count_notes_with(term, field)) for term in terms)
+        total = self._searcher.doc_freq("labels", labels.ANY)  # Unlike `num_docs`, tantivy's total has removed notes.
+        return visible / sum(_compute_idf(self._searcher.doc_freq(field, term), total) for term in terms)
+
+    @cached_property
+    def _visible_counts(self) -> dict[tuple[str, str], int]:
+        return {}
+
+    @cached_property
+    def _visible_total(self) -> int:
+        return self.count(Query.all_query()) if self.is_restricted else self._searcher.num_docs
 
     def complete_prefix(self, prefix: str, limit: int) -> list[str]:
         seen = self._limit_to_visible(Query.all_query()) if self.is_restricted else None
@@ -201,7 +225,7 @@ class IndexStore:
         fields = {
             "path": note.path,
             "exact": [paths.fold_title(name) for name in names],
-            "labels": [*entry.labels, *labels.note_labels(note)],
+            "labels": [labels.ANY, *entry.labels, *labels.note_labels(note)],
             "number": self._numbers[note.path],
             "weight": 2 ** (_WEIGHT_SCALE * signals.weight) - 2,
             "date": signals.date,
@@ -254,6 +278,10 @@ class IndexStore:
         for path in [path for path in self._numbers if path not in self._signals]:
             self._free_numbers.append(number := self._numbers.pop(path))
             self._paths[number] = ""
+
+
+def _compute_idf(note_count: int, total: int) -> float:
+    return math.log(1 + (max(0, total - note_count) + 0.5) / (note_count + 0.5))
 
 
 def _may_be_hidden(note: Note) -> bool:

@@ -54,7 +54,7 @@ def correct_rare_words(index: IndexSnapshot, query: ParsedQuery) -> bool:
 
 
 def _is_rare(index: IndexSnapshot, term: word_forms.QueryTerm) -> bool:
-    if term.note_count > _MAX_TYPO_NOTES and not index.is_restricted:
+    if term.note_count > _MAX_TYPO_NOTES:
         return False
     return index.count(terms.any_of(term.build_clauses())) <= _MAX_TYPO_NOTES
 

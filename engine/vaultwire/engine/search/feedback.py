@@ -48,7 +48,7 @@ def build_feedback_clauses(
     }
     chosen = sorted(values, key=values.__getitem__, reverse=True)[:_FEEDBACK_TERMS]
     scale = _FEEDBACK_WEIGHT * len(query.terms) / (sum(weights[term] for term in chosen) or 1)
-    clauses = [Query.boost_query(terms.field_query("body", [term]), scale * weights[term]) for term in chosen]
+    clauses = [terms.scoring_query(index, "body", [term], scale * weights[term]) for term in chosen]
     if complete_matches and clauses:  # The few notes with every term score as if they had every feedback term too.
         full_score = scale * sum(values[term] for term in chosen)
         clauses.append(Query.const_score_query(terms.paths_query(complete_matches), full_score))

@@ -15,6 +15,7 @@ from vaultwire.engine.search.filters import SearchFilter, date_range_query
 from vaultwire.engine.search.runs import Run
 from vaultwire.engine.text import languages
 from vaultwire.engine.text.periods import find_period
+from vaultwire.engine.text.words import extract_terms
 from vaultwire.schemas import limits
 
 # A note whose name is the query, or is one edit from it, scores far above any match of words.
@@ -103,8 +104,9 @@ class ParsedQuery:
         skips_common = quick and self.has_common_and_rare_terms
         rare = [term for term in self.terms if term.note_count <= _COMMON_TERM_NOTES or not skips_common]
         clauses = [clause for term in rare for clause in term.build_clauses()]
-        phrases = set(_IDENTIFIER.findall(self.text)[:_MAX_IDENTIFIERS])
-        clauses += [terms.phrase_query(phrase, self._index.languages[:1]) for phrase in sorted(phrases)]
+        for identifier in sorted(set(_IDENTIFIER.findall(self.text)[:_MAX_IDENTIFIERS])):
+            if stems := extract_terms(identifier, self._index.languages[0])[: limits.QUERY_WORDS]:
+                clauses += [terms.scoring_query(self._index, field, stems) for field in WORD_FIELDS]
         if self.period:
             clauses.append(Query.const_score_query(self._period_query, self.period_score))
         if self.near_names:

@@ -11,6 +11,7 @@ from tantivy import Occur, Query
 
 from vaultwire.engine.index import labels
 from vaultwire.engine.index.schema import SCHEMA, WORD_FIELDS
+from vaultwire.engine.index.store import IndexSnapshot
 from vaultwire.engine.text import identifiers, languages, words
 from vaultwire.schemas import limits
 
@@ -82,6 +83,13 @@ def field_query(field: str, terms: Sequence[str], language: str | None = None) -
     else:
         query = Query.phrase_query(SCHEMA, field, list(terms))
     return labels.restrict_query(query, [[labels.language_label(language)]]) if language else query
+
+
+def scoring_query(
+    index: IndexSnapshot, field: str, terms: Sequence[str], boost: float = 1.0, language: str | None = None
+) -> Query:
+    """A `field_query` whose score ranks the hits."""
+    return Query.boost_query(field_query(field, terms, language), boost * index.compute_rarity_correction(field, terms))
 
 
 def paths_query(paths: Collection[str]) -> Query:

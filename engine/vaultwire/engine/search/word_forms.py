@@ -12,7 +12,7 @@ from tantivy import Query
 from vaultwire.engine.index.compounds import find_compounds
 from vaultwire.engine.index.schema import SCHEMA, WORD_FIELDS
 from vaultwire.engine.index.store import IndexSnapshot
-from vaultwire.engine.search.terms import QueryWord, any_of, field_query, split_query_words
+from vaultwire.engine.search.terms import QueryWord, any_of, scoring_query, split_query_words
 from vaultwire.engine.text import identifiers, words
 from vaultwire.engine.text.folding import fold_text
 from vaultwire.engine.text.irregular_forms import IRREGULAR_FORMS
@@ -143,7 +143,7 @@ def _add_form(
         for name, field_counts in counts.items():
             factor = term.idf / max(map(index.compute_idf, field_counts))
             boost = weight * _FIELD_WEIGHTS[name] * min(1.0, factor)
-            clauses.append(Query.boost_query(field_query(name, stems, language), boost))
+            clauses.append(scoring_query(index, name, stems, boost, language))
 
 
 def _count_by_field(index: IndexSnapshot, stems: Sequence[str]) -> _FieldCounts:
@@ -156,7 +156,8 @@ def _add_compounds(index: IndexSnapshot, term: QueryTerm) -> None:
         typed = words.extract_terms(term.word.lowered, "none")[0]
         part = commonprefix([typed, words.extract_terms(term.word.lowered, language)[0]])
         found = " ".join(islice(find_compounds(joined, part), _MAX_COMPOUNDS))
-        if stems := set(words.extract_terms(found, language)) - term.stems:
+        stems = set(words.extract_terms(found, language)) - term.stems
+        if stems := index.keep_known(stems) if index.is_restricted else stems:  # The list has hidden notes' words too.
             query = any_of(Query.term_set_query(SCHEMA, name, list(stems)) for name in WORD_FIELDS)
             term.clauses[(), language] = [Query.const_score_query(query, _COMPOUND_WEIGHT * term.idf)]
             term.note_count = term.note_count or len(stems)
