@@ -128,6 +128,28 @@ def test_memory_gives_text_in_small_pages_and_can_be_searched(engine):
     ]
 
 
+def test_a_question_finds_its_record_despite_words_that_the_record_lacks(engine):
+    texts = {"deploy": "Deploy only on Tuesdays.", "dogs": "Dogs are allowed from 9 am.", "tea": "Likes green tea."}
+    vault = engine({f"{name}.md": record(name, name, text) for name, text in texts.items()})
+
+    def find(**arguments):
+        answer = vault.agent("memory", **arguments)
+        return [each.id for each in answer.records], answer.warning
+
+    question = "When am I allowed to deploy?"
+    assert find(query=question) == find(about=question) == (["deploy"], None)
+    assert find(query="Is it safe to deploy this afternoon?") == (
+        ["deploy"],
+        "These have only some of the query's words.",
+    )
+    assert find(query="green tea for dogs") == (
+        ["tea", "dogs"],
+        "After the first 1, these have only some of the query's words.",
+    )
+    assert find(query="black tea") == find(query="Where is the kiln?") == ([], None)
+    assert find(query="allowed") == (["dogs"], None)
+
+
 def test_a_prompt_recalls_what_clearly_bears_on_it_or_nothing(engine):
     vault, unrelated = engine(prompt_recall.build_coding_files()), prompt_recall.CODING["unrelated"]
     assert prompt_recall.count_silent(vault, unrelated) >= 0.95 * len(unrelated)

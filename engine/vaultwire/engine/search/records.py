@@ -13,6 +13,7 @@ from vaultwire.engine.model.record import claim_label, memory_text
 from vaultwire.engine.search import terms
 from vaultwire.engine.text.common_words import COMMON_WORDS
 from vaultwire.engine.text.words import extract_terms
+from vaultwire.schemas import limits
 from vaultwire.schemas.memory import State
 
 _UNRETIRED_STATES: tuple[State, ...] = ("current", "disputed")
@@ -24,6 +25,8 @@ _MIN_SIMILARITY_WITH_KEY = 0.15  # For a record whose whole claim key is in the 
 _MIN_SHARE_OF_PROMPT = 2 / 3
 # Each of these may be all that a prompt says, and names no subject.
 _VAGUE_WORDS = frozenset(["ok", "okay", "yeah", "yep", "thank", "fine", "continue", "proceed", "retry", "happened"])
+# "Am I allowed to" only says "can I". Left in, these words would outnumber the subject of a short question.
+_MODAL_WORDS = frozenset(["am", "able", "allowed", "permitted", "supposed", "might", "must", "ought", "shall"])
 _SENTENCE_END = re.compile(r"[.?!]\s|[\n。？！]")
 
 
@@ -31,7 +34,7 @@ def search_records(
     generation: Generation, text: str, projects: Collection[str], states: Collection[str], share: float, limit: int
 ) -> list[str]:
     """The paths of the records that have at least `share` of the words in `text`, the best first."""
-    words = terms.split_query_words(text, vault_languages=generation.index.languages)
+    words = _split_words(generation, text)[: limits.QUERY_WORDS]
     if not (words and projects):
         return []
     return generation.index.search(_restrict_to_records(terms.overlap_query(words, share), projects, states), limit)
@@ -49,7 +52,7 @@ def find_relevant_records(generation: Generation, prompt: str, projects: Collect
     words_by_stem: dict[str, terms.QueryWord] = {}
 
     def weigh_words(text: str) -> dict[str, float]:
-        words = {" ".join(word.terms): word for word in terms.split_query_words(text, None, index.languages)}
+        words = {" ".join(word.terms): word for word in _split_words(generation, text)}
         words_by_stem.update(words)
         return {stem: _EVERYDAY_WEIGHT if _is_everyday(word.lowered) else 1.0 for stem, word in words.items()}
 
@@ -76,6 +79,11 @@ def find_relevant_records(generation: Generation, prompt: str, projects: Collect
                 if similarity >= threshold or telling >= _MIN_SHARE_OF_PROMPT * prompt_weight:
                     scores[path] = max(similarity, scores.get(path, 0.0))
     return sorted(scores, key=lambda path: -scores[path])
+
+
+def _split_words(generation: Generation, text: str) -> list[terms.QueryWord]:
+    words = terms.split_query_words(text, None, generation.index.languages)
+    return [word for word in words if word.lowered not in _MODAL_WORDS] or words
 
 
 def _is_everyday(word: str) -> bool:

@@ -12,6 +12,7 @@ from vaultwire.engine.model.lifecycle import LIVE_STATES, explain_status
 from vaultwire.engine.model.record import memory_text, normalize_claim_key
 from vaultwire.engine.operations.memory.references import list_evidence
 from vaultwire.engine.search.records import find_relevant_records, search_records
+from vaultwire.engine.search.terms import split_query_words
 from vaultwire.engine.text import dates
 from vaultwire.engine.text.page_budget import choose_budget, fit_page
 from vaultwire.schemas.errors import Refusal
@@ -19,6 +20,7 @@ from vaultwire.schemas.memory import Reason, State
 from vaultwire.schemas.operations.base import DATA_NOTICE
 from vaultwire.schemas.operations.memory import MemoryInput, RecordList, RecordSummary
 from vaultwire.schemas.paging import paginate
+from vaultwire.schemas.wording import join_sentences
 
 _VIEWS = {
     "current": {"current"},
@@ -31,6 +33,7 @@ _VIEWS = {
 }
 _PAGE_SIZE, _EXCERPT_CHARS = 100, 300
 _MIN_QUERY_SHARE = 0.6  # Both of two words, two of three, and three of four or five.
+_MAX_PARTIAL_MATCHES = 5
 
 
 def memory(context: Context, request: MemoryInput) -> RecordList:
@@ -48,9 +51,15 @@ def memory(context: Context, request: MemoryInput) -> RecordList:
             return request.scope != "project"
         return request.scope != "global" and (not names or project in names)
 
-    found, total = _select_records(
-        context, catalog, request, {name for name, _ in catalog.buckets if is_in_scope(name)}
-    )
+    projects = {name for name, _ in catalog.buckets if is_in_scope(name)}
+    found, total = _select_records(context, catalog, request, projects, _MIN_QUERY_SHARE)
+    if total < _MAX_PARTIAL_MATCHES and not request.about and _is_sentence(request.query or ""):
+        # A question has words that its answer lacks, so the closest of the other records follow the full matches.
+        closest = _select_records(context, catalog, request, projects, 0)[0]
+        found = list(dict.fromkeys([*found, *closest]))[:_MAX_PARTIAL_MATCHES]
+        if len(found) > total:
+            which = f"After the first {total}, these" if total else "These"
+            total, warning = len(found), join_sentences(warning, f"{which} have only some of the query's words.")
     offset = int(request.cursor or 0)
     page, more = paginate(found, offset, request.limit or _PAGE_SIZE)
     entries = (describe_record(context, catalog, path, full=request.full) for path in page)
@@ -59,8 +68,13 @@ def memory(context: Context, request: MemoryInput) -> RecordList:
     return RecordList(listed, total, cursor, notice=DATA_NOTICE, warning=warning)
 
 
+def _is_sentence(query: str) -> bool:
+    """Whether it has more than two words. Some scripts have no spaces to count them by."""
+    return len(query.split()) > 2 or len(split_query_words(query)) > 2
+
+
 def _select_records(
-    context: Context, catalog: Catalog, request: MemoryInput, projects: set[str]
+    context: Context, catalog: Catalog, request: MemoryInput, projects: set[str], query_share: float
 ) -> tuple[Iterable[str], int]:
     """The paths in order, and their number. A plain listing is read only as far as its page."""
     generation, states = context.generation, _VIEWS[request.view]
@@ -74,7 +88,7 @@ def _select_records(
         found = find_relevant_records(generation, request.about, projects)
         states = states | {"disputed"} if request.view == "current" else states
     elif query:  # The index has today's states, so those of `catalog` are checked below.
-        found = search_records(generation, query, projects, get_args(State), _MIN_QUERY_SHARE, len(catalog.records))
+        found = search_records(generation, query, projects, get_args(State), query_share, len(catalog.records))
     elif claim:
         records = (record for name in projects for record in catalog.claim_records(make_claim_id(name, claim)))
         found = [record.path for record in sorted(records, key=record_sort_key)]
