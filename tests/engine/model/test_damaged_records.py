@@ -155,6 +155,28 @@ def test_a_correction_that_cannot_be_read_is_reported(engine, history, tmp_path,
     assert "beta" in load(vault).text and not load(vault).withheld
 
 
+@pytest.mark.parametrize("claim", [None, "ci/cd: target"])
+def test_a_correction_that_was_never_read_counts_even_if_no_file_name_can_hold_its_key(engine, tmp_path, claim):
+    vault = engine()
+    old = vault.owner("remember", text="Deploy to alpha.", claim=claim, project="kiln")
+    rival = vault.owner("remember", text="Ship it to alpha.", claim=old.claim, project="kiln")
+    new = vault.owner("remember", text="Deploy to beta.", supersedes=[old.id, rival.id])
+    vault.stop()
+    (vault.state / "corrections.json").unlink()
+    (vault.root / new.path).rename(tmp_path / "elsewhere.md")
+    (vault.root / new.path).symlink_to(tmp_path / "elsewhere.md")
+    vault.start()
+    vault.write({"Other.md": "A later build must not forget it."})
+    assert list_states(vault) == {old.id: "superseded", rival.id: "review"} and "alpha" not in load(vault).text
+    (vault.root / new.path).unlink()
+    for text in ("", "---\nschema_version: 2\ntype: memory_record\n"):
+        vault.write({new.path: text})
+        assert_alpha_is_not_current(vault, old)
+    (vault.root / new.path).unlink()
+    vault.sync()
+    assert list_states(vault) == {old.id: "disputed", rival.id: "disputed"}
+
+
 def test_undoing_a_correction_restores_the_claim_despite_an_ignored_backup(engine):
     vault = engine()
     old = vault.owner("remember", text="Deploy to alpha.", claim="deploy")

@@ -84,7 +84,10 @@ def compute_statuses(
     gaps = [
         record
         for record in corrections
-        if (record.project, record.claim) == (members[0].project, members[0].claim)
+        if (
+            (record.project, record.claim) == (members[0].project, members[0].claim)
+            or (record.is_incomplete and member_ids.intersection(record.supersedes))  # Its claim may be a wrong guess.
+        )
         and (
             any(other not in known_ids and other not in unborn for other in record.supersedes)
             or (record.is_incomplete and record.id not in retired and not valid_versions[record.id])

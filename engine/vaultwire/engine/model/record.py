@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import get_args
 
@@ -27,6 +27,7 @@ from vaultwire.engine.model.note_types import (
     note_type,
     type_in_broken_yaml,
 )
+from vaultwire.engine.paths.validation import file_name_from_title
 from vaultwire.engine.text import dates
 from vaultwire.schemas.layout import Layout
 from vaultwire.schemas.memory import Confidence, Fault, Project, Record
@@ -44,6 +45,7 @@ _ALLOWED_VALUES = {
     "authority": ("agent", "source", "user"),
     "confidence_level": get_args(Confidence),
 }
+_RECORD_ID = re.compile(r"memory-([0-9a-f]{32})")
 _TRUE_WORDS = ("true", "yes")
 # Programs write year 0 or 1 for "not set", and year 9999 for "never".
 _PLACEHOLDER_DATE = re.compile(r"(?:000[01]|9999)-\d\d-\d\d")
@@ -90,12 +92,25 @@ def read_record(note: Note) -> Record | None:
     return None
 
 
+def name_record_file(identity: str, title: str, claim: str, supersedes: Sequence[str]) -> str:
+    """A name from which `guess_record` can tell what a correction is about, on a machine that cannot read the file.
+
+    The title usually gives the claim key. If it does not, the name gives a record that this one replaces.
+    """
+    name = file_name_from_title(title)
+    replaced = next(filter(None, map(_RECORD_ID.fullmatch, supersedes)), None)
+    if replaced and normalize_claim_key(name) != claim:
+        name += f" (replaces {replaced[1]})"
+    return f"{name} {identity[-SHORT_ID_LENGTH:]}.md"
+
+
 def guess_record(path: str) -> Record | None:
-    """What the path alone says, if it is one that `remember` writes: the project, and usually the claim."""
+    """What the path alone says, if it is one that `remember` writes."""
     if "/agents/" not in path or not (match := _record_path_pattern().fullmatch(path)):
         return None
     project, claim = _project_id_from_folder(match["project"] or ""), normalize_claim_key(match["title"])
-    return Record(path, path, project, claim, fault=UNREADABLE, is_incomplete=True)
+    supersedes = (f"memory-{match['replaced']}",) if match["replaced"] else ()
+    return Record(path, path, project, claim, supersedes=supersedes, fault=UNREADABLE, is_incomplete=True)
 
 
 def read_hub(note: Note) -> Project | None:
@@ -191,10 +206,12 @@ def _salvage_record(note: Note) -> Record:
         name: _ID_TOKEN.findall(value) if name in ("supersedes", "contradicts") else value.strip(" \t\"'[]")
         for name, value in _PROPERTY.findall(with_line_ending(head.decode("utf-8-sig"), "\n"))
     }
-    if (guessed := guess_record(note.path)) is not None:
-        properties = {"project_id": guessed.project, "claim_key": guessed.claim} | properties
-    record = _read_keyed_record(note, properties)
-    return replace(record, fault=Fault("its YAML is broken"), is_incomplete=not record.supersedes)
+    guessed = guess_record(note.path)
+    named = {"project_id": guessed.project, "claim_key": guessed.claim} if guessed else {}
+    record = replace(_read_keyed_record(note, named | properties), fault=Fault("its YAML is broken"))
+    if record.supersedes:
+        return record
+    return replace(record, supersedes=guessed.supersedes if guessed else (), is_incomplete=True)
 
 
 def _read_legacy_record(note: Note, project: str) -> Record:
@@ -230,5 +247,6 @@ def _record_path_pattern() -> re.Pattern[str]:
     project_folders = "|".join(re.escape(each.project_memory) for each in folders)
     return re.compile(
         rf"(?:{global_folders}|(?:{project_folders})/(?P<project>[^/]+))"
-        rf"/agents/[^/]+/(?P<title>[^/]+) [0-9a-f]{{{SHORT_ID_LENGTH}}}\.md"
+        rf"/agents/[^/]+/(?P<title>[^/]+?)(?: \(replaces (?P<replaced>[0-9a-f]{{32}})\))?"
+        rf" [0-9a-f]{{{SHORT_ID_LENGTH}}}\.md"
     )

@@ -45,7 +45,7 @@ class CorrectionStore:
             record = records[path] if path in records else catalog.records.get(path)
             known = last_valid = self._corrections.get(path)
             if record is None:
-                record = known or (guess_record(path) if skipped.get(path) else None)
+                record = known or (guess_record(path) if skipped.get(path) or path in catalog.unread else None)
                 # Ignoring a backup folder must end its effect, and the original still holds the correction.
                 was_copy = (status := catalog.statuses.get(path)) and status.is_copy
                 record = replace(record, is_unread=True) if record and not was_copy and self._may_exist(path) else None

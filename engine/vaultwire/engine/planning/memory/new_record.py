@@ -7,10 +7,9 @@ from vaultwire.engine.access.hidden_notes import HIDING_PROPERTIES
 from vaultwire.engine.edit.prose import choose_title
 from vaultwire.engine.markdown.frontmatter import render_note
 from vaultwire.engine.markdown.wikilinks import format_wikilink
-from vaultwire.engine.model.lifecycle import SHORT_ID_LENGTH
 from vaultwire.engine.model.note_types import RECORD
 from vaultwire.engine.model.projects import slugify
-from vaultwire.engine.model.record import GENERATED_CLAIM_KEY, is_source, make_record_id
+from vaultwire.engine.model.record import GENERATED_CLAIM_KEY, is_source, make_record_id, name_record_file
 from vaultwire.engine.paths.validation import file_name_from_title
 from vaultwire.engine.planning.proposals.drafts import Author
 from vaultwire.engine.text import dates
@@ -37,7 +36,7 @@ def build_record(
     identity = make_record_id(author.seed)
     title = choose_title(None if GENERATED_CLAIM_KEY.fullmatch(claim) else claim, request.text)
     agent = slugify(author.name) or "custom"
-    name = f"{file_name_from_title(agent)}/{file_name_from_title(title)} {identity[-SHORT_ID_LENGTH:]}.md"
+    name = f"{file_name_from_title(agent)}/{name_record_file(identity, title, claim, request.supersedes)}"
     record_path = context.files.require_free_path(f"{paths.parent(hub)}/agents/{name}")
     evidence = list(dict.fromkeys(request.evidence))
     sources = [path for path in evidence if is_source(path, context.generation.notes.get(path), context.layout)]
