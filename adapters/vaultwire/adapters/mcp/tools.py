@@ -20,7 +20,10 @@ _OMITTED_KEYWORDS = ("title", "minLength", "maxLength", "minimum", "maxItems")
 _SELF_EXPLANATORY = (
     "limit offset cursor folder mention op view id related dry_run explain regex match_case max_chars format summary "
     "valid_from valid_to evidence key dismiss contradicts neighbours sources aliases tags period only pattern rule "
-    "source"
+    "source "
+    # These would repeat their own tool's description.
+    "remember.text memory.claim edit_note.property triage.path start_task.goal capture_source.text "
+    "save_pack.query save_pack.budget save_pack.project save_pack.tag"
 )
 _BRIEF_DESCRIPTIONS = dict.fromkeys(_SELF_EXPLANATORY.split(), "") | {
     "task": "From start_task.",
@@ -40,10 +43,10 @@ def describe_tool(operation: Operation) -> Tool:
     return Tool(
         name=operation.name,
         description=operation.summary,
-        input_schema=_shorten_schema(build_input_schema(operation)),
+        input_schema=_shorten_schema(operation.name, build_input_schema(operation)),
         annotations=ToolAnnotations(
             read_only_hint=not operation.writes,
-            destructive_hint=operation.writes and not operation.only_adds,
+            destructive_hint=not operation.only_adds if operation.writes else None,  # It means nothing for a read.
             open_world_hint=False,
         ),
     )
@@ -84,12 +87,12 @@ def build_error_result(refusal: Refusal) -> CallToolResult:
     return CallToolResult(content=[TextContent(text=str(refusal))], is_error=True)
 
 
-def _shorten_schema(schema: dict[str, Any]) -> dict[str, Any]:
+def _shorten_schema(tool: str, schema: dict[str, Any]) -> dict[str, Any]:
     for name, field in schema["properties"].items():
         field.get("items", {}).pop("description", None)
         field.pop("maximum", None)
-        description = _BRIEF_DESCRIPTIONS.get(name, field.get("description"))
-        field.pop("description", None)
+        description = _BRIEF_DESCRIPTIONS.get(name, field.pop("description", None))
+        description = _BRIEF_DESCRIPTIONS.get(f"{tool}.{name}", description)
         if description and description not in _GENERIC_DESCRIPTIONS:
             field["description"] = description
     return schema

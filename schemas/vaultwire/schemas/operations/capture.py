@@ -91,8 +91,8 @@ class TriageResult(CaptureResult):
 
 CAPTURE = WriteOperation(
     "capture",
-    "Save new information as a note: to the inbox, or to the note of a person, project or other subject. It adds to "
-    "an existing note of that name, or with kind journal to today's daily note. For one lasting fact, use remember.",
+    "Save new information to the inbox, to the new or existing note of the subject in `title`, or with kind journal "
+    "to today's daily note. For one lasting fact, use remember.",
     CaptureInput,
     CaptureResult,
     agents=True,

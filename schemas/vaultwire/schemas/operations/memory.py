@@ -76,7 +76,7 @@ class MemoryInput(Input, frozen=True):
     project: ProjectName | None = None
     view: Annotated[View, Meta(description="Which records to list.")] = "current"
     claim: Annotated[str, Meta(description="Only this claim.")] | None = None
-    query: Annotated[Words, Meta(description="Only records with these words.")] | None = None
+    query: Annotated[Words, Meta(description="Words, or a question.")] | None = None
     about: Annotated[Words, Meta(description="Only the few that clearly bear on this request.")] | None = None
     as_of: Annotated[Date, Meta(description="Memory as it stood on this ISO date.")] | None = None
     full: Annotated[bool, Meta(description="Give each record's whole text and its evidence.")] = False

@@ -63,7 +63,7 @@ LINK = WriteOperation(
 
 PERIODIC_NOTE = ReadOperation(
     "periodic_note",
-    "Read today's daily note, or the daily, weekly, monthly, quarterly or yearly note of any date. "
+    "Read today's daily note, or the note of any day, week, month, quarter or year. "
     "To add to it, give its path to edit_note, even if it does not exist yet.",
     PeriodicNoteInput,
     PeriodicNoteText,

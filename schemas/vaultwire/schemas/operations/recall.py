@@ -134,7 +134,7 @@ CONTEXT_PACK = ReadOperation(
 )
 SAVE_PACK = WriteOperation(
     "save_pack",
-    "Save a context pack as a note.",
+    "Save what context_pack gives for the same arguments as a note.",
     SavePackInput,
     WriteResult,
     agents=True,

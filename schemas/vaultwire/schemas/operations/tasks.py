@@ -24,9 +24,7 @@ NewProject = Annotated[bool, Meta(description="Start a new project despite a sim
 class LoadInput(Input, frozen=True):
     project: ProjectName | None = None
     budget: Annotated[int, Meta(ge=200, le=50_000, description="The most tokens to return.")] = 2_000
-    goal: (
-        Annotated[Line, Meta(description="What you are about to do. MemoryCandidate that fits it comes first.")] | None
-    ) = None
+    goal: Annotated[Line, Meta(description="What you are about to do. Memory that fits it comes first.")] | None = None
 
 
 class PreviewLoadInput(LoadInput, frozen=True):
@@ -117,7 +115,7 @@ PREVIEW_LOAD = ServiceOperation(
 )
 CAPTURE_SOURCE = WriteOperation(
     "capture_source",
-    "Store text that you have read elsewhere, with its origin, so that memory can cite it. It never fetches anything.",
+    "Store text that you have read elsewhere, verbatim, so that memory can cite it. It never fetches anything.",
     SourceInput,
     SourceResult,
     agents=True,
