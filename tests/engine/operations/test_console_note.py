@@ -53,6 +53,10 @@ def render(vault, text, **options):
         ("| a |\n|--:|\n| [[Kiln\\|b]] |", '<td align="right"><a href="note?path=Kiln.md">b</a></td>'),
         ("- [/] a", 'checked=""'),
         ("a[^1]\n\n[^1]: b", '<a href="#note-1">'),
+        ("a^[b] c", '<p>a<sup class="footnote-reference"><a href="#note-inline-1">1</a></sup> c</p>'),
+        ("a[^1] b^[*c* [[Kiln]]]\n\n[^1]: d", '2</sup>\n<p><em>c</em> <a href="note?path=Kiln.md">Kiln</a></p>'),
+        ("- a^[[b](Kiln.md) c]\r\n", '1</sup>\n<p><a href="note?path=Kiln.md">b</a> c</p>'),
+        ("`^[a]` \\^[b] ^[[Kiln]] ^[c", '<code>^[a]</code> ^[b] ^<a href="note?path=Kiln.md">Kiln</a> ^[c'),
         ('---\nup: "[[Kiln]]"\n---\n', '<dt>up</dt><dd><a href="note?path=Kiln.md">Kiln</a></dd>'),
     ],
 )

@@ -42,6 +42,7 @@ def run_write(
     starts_daemon = not lock.is_held(home)
     try:
         if ask_first:
+            call_daemon(home, STATUS, sync=True)
             preview = call_daemon(home, LINT_FIX, dry_run=True, **arguments)
             if as_json or not preview.links:
                 print_and_exit(preview, as_json)

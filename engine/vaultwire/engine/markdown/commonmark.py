@@ -14,6 +14,11 @@ from vaultwire.schemas.notes import Link
 # Stands for one place in the text, even inside code. It is a noncharacter, so no renderer gives it a meaning.
 PLACE_MARK = "\ufdd0"
 _HIGHLIGHT = re.compile(rb"==(?=[^\s=])(?:[^=\n]|=(?!=))++==")
+# Its text may hold links, and so brackets. `^[[Note]]` is a caret before a wikilink.
+_INLINE_FOOTNOTE = re.compile(rb"(?<!\\)\^\[(?!\[[^\[\]\n]*+\]\])(?:[^\[\]\n]|\[\[[^\[\]\n]*+\]\]|\[[^\[\]\n]*+\])++\]")
+# Two more noncharacters enclose an inline footnote's text, until the syntax in it has been rewritten.
+_FOOTNOTE_START, _FOOTNOTE_END = "\ufdd1", "\ufdd2"
+_MARKED_FOOTNOTE = re.compile(f"{_FOOTNOTE_START}([^{_FOOTNOTE_START}{_FOOTNOTE_END}]*){_FOOTNOTE_END}")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _UNSAFE_IN_URL = re.compile(r"[^\w ./(),-]")
 
@@ -52,7 +57,7 @@ def convert_to_commonmark(structure: Structure, span: Span, marked_line: int | N
             position, place = place, None
         parts += [source[position:start], text.encode()]
         position = min(stop, end)
-    return b"".join(parts).decode()
+    return _define_inline_footnotes(b"".join(parts).decode())
 
 
 def escape_markdown(text: str) -> str:
@@ -99,6 +104,22 @@ def _replace_inline_syntax(structure: Structure, texts: list[Span]) -> Iterator[
         if is_prose(match.start()) and is_prose(match.end() - 1):
             yield _Replacement(match.start(), match.start() + 2, "<mark>")
             yield _Replacement(match.end() - 2, match.end(), "</mark>")
+    for match in _INLINE_FOOTNOTE.finditer(source, structure.body_start):
+        if is_prose(match.start()) and is_prose(match.end() - 1):
+            yield _Replacement(match.start(), match.start() + 2, _FOOTNOTE_START)
+            yield _Replacement(match.end() - 1, match.end(), _FOOTNOTE_END)
+
+
+def _define_inline_footnotes(text: str) -> str:
+    """Turns each inline footnote into a reference, with its definition at the end."""
+    definitions: list[str] = []
+
+    def move_text(footnote: re.Match[str]) -> str:
+        reference = f"[^inline-{len(definitions) + 1}]"
+        definitions.append(f"\n\n{reference}: {footnote[1]}")
+        return reference
+
+    return _MARKED_FOOTNOTE.sub(move_text, text) + "".join(definitions)
 
 
 def _choose_place(structure: Structure, texts: list[Span], line: int) -> int | None:

@@ -34,6 +34,7 @@ class Intent:
     plan: Callable[[PlanContext], Plan[WriteResult]]
     key: str | None
     digest: str
+    is_dry_run: bool = False
     future: Future[WriteResult] = field(default_factory=Future)
     conflicts: int = 0
 

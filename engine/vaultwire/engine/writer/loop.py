@@ -145,8 +145,8 @@ class Writer:
             try:
                 if self._pause_reason:
                     raise Refusal(f"Writes are paused: {self._pause_reason} Nothing was written.")
-                if intent.operation.alone:
-                    self._pipeline.refresh(rescan="sync").result()
+                if intent.operation.alone:  # A dry run changes nothing, so like a read it needs no scan of the disk.
+                    self._pipeline.refresh(rescan=None if intent.is_dry_run else "sync").result()
                 if not batch.add(intent, self._context(intent.caller)):
                     break
             except Exception as error:

@@ -12,7 +12,7 @@ const connection = document.getElementById("connection");
 const refresh = document.getElementById("refresh");
 // Some pages show what changes without the vault, such as a client that asks for access.
 const every = document.querySelector("[data-every]")?.dataset.every;
-const drawn = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, describeContent(part)]));
+const liveIds = [...document.querySelectorAll("[data-live]")].map((part) => part.id);
 const held = new Map();
 const disturbed = new WeakMap(); // For a part that is held back, the targets that it would move.
 const source = document.querySelector("[data-live]")?.dataset.live || location.href;
@@ -45,10 +45,13 @@ function get(url, responseType) {
   });
 }
 
-// Forms are left out, since a refused one comes back with what was entered, and that is no change in the vault.
+// What is no change in the vault is left out: a refused form with what was entered, an opened section, a highlight.
 function describeContent(part) {
   const copy = part.cloneNode(true);
   for (const form of copy.querySelectorAll(".choices, form[method=post]")) form.parentNode?.removeChild(form);
+  for (const name of ["open", "data-fresh"]) {
+    for (const each of copy.querySelectorAll(`[${name}]`)) each.removeAttribute(name);
+  }
   return copy.innerHTML;
 }
 
@@ -103,7 +106,6 @@ function wouldDisturb(part, fresh) {
 }
 
 function redraw(part, fresh) {
-  drawn.set(part.id, describeContent(fresh));
   const before = new Map([...part.querySelectorAll("[id]")].map((each) => [each.getAttribute("id"), each]));
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
   const [scrolled, formsInUse] = [part.scrollTop, listFormsInUse(part)];
@@ -112,7 +114,7 @@ function redraw(part, fresh) {
   for (const each of fresh.querySelectorAll("[id]")) {
     // Not `each.id`: in a form, that gives its field named `id`.
     const old = before.get(each.getAttribute("id"));
-    if (!old) each.classList.add("fresh");
+    if (!old) each.toggleAttribute("data-fresh");
     else if (formsInUse.includes(old)) each.replaceWith(old);
     else if (old.open === true) each.open = true;
     else if (old.checked !== old.defaultChecked) each.checked = old.checked;
@@ -136,11 +138,11 @@ function redrawHeld(isAskedFor) {
 async function follow(seconds) {
   const now = await get(`${document.body.dataset.root}changes?since=${generation}&wait=${seconds}`, "json");
   for (const count of document.querySelectorAll("[data-count]")) count.textContent = now.counts[count.dataset.count] ?? "";
-  if (drawn.size && (every || now.generation !== generation)) {
+  if (liveIds.length && (every || now.generation !== generation)) {
     const page = await get(source, "document");
-    for (const [id, content] of drawn) {
+    for (const id of liveIds) {
       const fresh = page.getElementById(id);
-      if (fresh && describeContent(fresh) !== content) held.set(id, fresh);
+      if (fresh && describeContent(fresh) !== describeContent(document.getElementById(id))) held.set(id, fresh);
       else held.delete(id);
     }
     redrawHeld(false);
