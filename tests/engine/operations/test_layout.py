@@ -136,6 +136,24 @@ def test_sweep_only_adds_and_only_in_the_layouts_folders(engine):
     assert vault.files() == start
 
 
+def test_previews_and_upkeep_do_not_scan_the_vault(engine):
+    vault = engine({"Vaultwire/People/Ines.md": "", "Vaultwire/People of old/Ana.md": ""})
+
+    def count_scans():
+        return vault.owner("status").rescans.get("sync", 0)
+
+    vault.sync()
+    before = count_scans()
+    assert "Would complete 1 note." in vault.owner("sweep").message
+    vault.owner("init", dry_run=True)
+    vault.owner("migrate", to="echo")
+    vault.owner("upkeep")
+    vault.owner("import", files=[{"path": "/work/CLAUDE.md", "text": "Use tabs."}])
+    assert count_scans() == before
+    vault.owner("sweep", apply=True)
+    assert count_scans() == before + 1
+
+
 def test_a_tracekeeper_vault_with_only_legacy_roots(engine):
     vault = engine(
         {"00_control/system.md": "Theirs.\n", "04_projects/atlas/memory.md": "Uses Go. [[00_control/system]]"}

@@ -59,7 +59,8 @@ def run_write(
 
     key = request.key or (f"attempt:{attempt}" if attempt else None)
     digest = content_hash(msgspec.json.encode([operation.name, explicit_arguments(request)], order="sorted"))
-    scheduled = msgspec.structs.replace(operation, alone=True) if _reviews_reorganization(vault, request) else operation
+    alone = (operation.alone and not request.is_quick_preview) or _reviews_reorganization(vault, request)
+    scheduled = msgspec.structs.replace(operation, alone=alone)
     is_dry_run = isinstance(request, ChangeInput) and request.dry_run
     answer = vault.writer.submit(Intent(caller, scheduled, plan_write, key, digest, is_dry_run)).result()
     if answer.operation:  # Only a write that has reached the journal has an id.

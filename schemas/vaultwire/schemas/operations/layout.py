@@ -7,9 +7,7 @@ from msgspec import Meta
 from vaultwire.schemas.layout import ShippedLayoutName
 from vaultwire.schemas.operations.base import WriteOperation
 from vaultwire.schemas.operations.files import ChangeInput, ChangeResult
-from vaultwire.schemas.operations.writes import WriteInput
-
-Apply = Annotated[bool, Meta(description="Make the changes. Without it, they are only shown.")]
+from vaultwire.schemas.operations.writes import ApplyInput
 
 
 class InitInput(ChangeInput, frozen=True):
@@ -17,19 +15,21 @@ class InitInput(ChangeInput, frozen=True):
         Annotated[ShippedLayoutName, Meta(description="Default: the one that the vault has, or `default`.")] | None
     ) = None
 
+    @property
+    def is_quick_preview(self) -> bool:
+        return self.dry_run
 
-class MigrateInput(WriteInput, frozen=True):
+
+class MigrateInput(ApplyInput, frozen=True):
     to: Annotated[ShippedLayoutName, Meta(description="The layout to move to. Default: the current one.")] | None = None
     source: (
         Annotated[ShippedLayoutName, Meta(description="Take notes from this layout's built-in folders, not your own.")]
         | None
     ) = None
-    apply: Apply = False
 
 
-class SweepInput(WriteInput, frozen=True):
+class SweepInput(ApplyInput, frozen=True):
     links: Annotated[bool, Meta(description="Also add a link back wherever one entity links to another.")] = False
-    apply: Apply = False
 
 
 INIT = WriteOperation(

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from vaultwire.schemas.operations.base import ProjectName, WriteOperation
 from vaultwire.schemas.operations.memory import RecordSummary
 from vaultwire.schemas.operations.tasks import NewProject
-from vaultwire.schemas.operations.writes import Text, WriteInput, WriteResult
+from vaultwire.schemas.operations.writes import ApplyInput, Text, WriteInput, WriteResult
 
 
 class ImportFile(Struct, frozen=True):
@@ -19,10 +19,9 @@ class ImportFile(Struct, frozen=True):
     error: str | None = None  # Why it could not be read.
 
 
-class ImportInput(WriteInput, frozen=True):
+class ImportInput(ApplyInput, frozen=True):
     files: Annotated[tuple[ImportFile, ...], Meta(min_length=1, description="The files, with their text.")]
     project: ProjectName | None = None
-    apply: Annotated[bool, Meta(description="Import the memories. Without it, only show them.")] = False
     force: NewProject = False
 
 
@@ -73,7 +72,6 @@ UPKEEP = WriteOperation(
     "Suggest merges of near-duplicate memory records, and list stale ones. It changes no record.",
     UpkeepInput,
     UpkeepReport,
-    alone=True,
 )
 
 OPERATIONS = (IMPORT, UPKEEP)

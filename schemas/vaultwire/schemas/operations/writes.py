@@ -18,6 +18,19 @@ class WriteInput(Input, frozen=True, kw_only=True):
         Annotated[str, Meta(min_length=1, max_length=200, description="A unique id that makes a retry safe.")] | None
     ) = None
 
+    @property
+    def is_quick_preview(self) -> bool:
+        """Whether to answer from the index, as a read is, although the write itself would scan the vault first."""
+        return False
+
+
+class ApplyInput(WriteInput, frozen=True, kw_only=True):
+    apply: Annotated[bool, Meta(description="Make the changes. Without it, they are only shown.")] = False
+
+    @property
+    def is_quick_preview(self) -> bool:
+        return not self.apply
+
 
 class WriteResult(Answer):
     outcome: Outcome

@@ -2,12 +2,16 @@
 
 import dataclasses
 
-from vaultwire.engine import paths
 from vaultwire.engine.markdown.frontmatter import render_note
 from vaultwire.engine.markdown.wikilinks import format_wikilink
 from vaultwire.engine.model import layouts
 from vaultwire.engine.model.note_types import FOLDER_HUB
-from vaultwire.engine.operations.layout.path_mapping import find_marker, pair_folders, resolve_target_layout
+from vaultwire.engine.operations.layout.path_mapping import (
+    find_marker,
+    list_files_in,
+    pair_folders,
+    resolve_target_layout,
+)
 from vaultwire.engine.planning.file_changes import build_plan
 from vaultwire.engine.planning.links.shadowed_links import shadowed_links_warning
 from vaultwire.engine.planning.memory.hubs import plan_hub, plan_projects_index
@@ -51,8 +55,7 @@ def render_marker(links: list[str]) -> bytes:
 
 
 def _is_in_use(context: PlanContext) -> bool:
-    prefixes = tuple(f"{paths.fold(folder)}/" for folder, _ in pair_folders(context.layout, context.layout))
-    return bool(find_marker(context)) or any(key.startswith(prefixes) for key in context.generation.graph.names.by_path)
+    return bool(find_marker(context) or list_files_in(context, dict(pair_folders(context.layout, context.layout))))
 
 
 def _plan_missing_notes(context: PlanContext) -> list[Put]:

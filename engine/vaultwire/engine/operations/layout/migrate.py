@@ -9,7 +9,7 @@ from vaultwire.engine import paths
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.model import layouts
 from vaultwire.engine.operations.layout.init import render_marker
-from vaultwire.engine.operations.layout.path_mapping import map_path, pair_folders, resolve_target_layout
+from vaultwire.engine.operations.layout.path_mapping import list_files_in, map_path, pair_folders, resolve_target_layout
 from vaultwire.engine.paths.numbering import numbered_paths
 from vaultwire.engine.planning.edits import set_properties
 from vaultwire.engine.planning.file_changes import build_plan
@@ -52,14 +52,17 @@ def _map_paths(context: PlanContext, old: Layout, new: Layout) -> dict[str, str]
     from_former = {paths.fold(source): path for source, path in (old.former | context.config.layout.former).items()}
     to_new = {paths.fold(source): path for source, path in (*pair_folders(old, new), *notes)}
     moved: dict[str, str] = {}
-    taken = set(generation.graph.names.by_path)
-    for source in sorted(generation.graph.names):
+    taken: set[str] = set()
+
+    def is_free(path: str) -> bool:
+        return paths.fold(path) not in taken and paths.fold(path) not in generation.graph.names.by_path
+
+    for source in list_files_in(context, [*from_former, *to_new]):
         record = generation.memory.records.get(source)
         path = map_path(map_path(source, from_former), to_new)
         # A legacy note stays, because only its path says that it is memory, and for which project.
         if path != source and not (record and record.legacy):
-            free = next(name for name in numbered_paths(path) if paths.fold(name) not in taken)
-            moved[source] = context.files.resolve_spelling(free)
+            moved[source] = context.files.resolve_spelling(next(filter(is_free, numbered_paths(path))))
             taken.add(paths.fold(moved[source]))
     return moved
 
@@ -77,9 +80,10 @@ def _check_layout_takes_effect(context: PlanContext, new: Layout, moved: Mapping
 
 def _plan_moves(context: PlanContext, moved: Mapping[str, str], old: Layout, new: Layout) -> list[Move]:
     """A folder moves whole if it can, which is quicker and leaves no empty one. Ignored files must not come along."""
-    file_counts = Counter(folder for path in context.generation.graph.names for folder in paths.self_and_parents(path))
     remaining, folder_moves = dict(moved), list[Move]()
     pairs = [] if context.config.ignore else [*pair_folders(old, new), *old.former.items()]
+    present = list_files_in(context, dict(pairs))
+    file_counts = Counter(folder for path in present for folder in paths.self_and_parents(path))
     for source, path in sorted(pairs, key=lambda pair: len(pair[1])):
         inside = (file for file in remaining if file.startswith(f"{source}/"))
         files = [file for file in inside if remaining[file] == path + file[len(source) :]]

@@ -1,6 +1,6 @@
 """Maps the folders and notes of one layout to those of another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import astuple
 
@@ -26,6 +26,14 @@ def resolve_target_layout(context: PlanContext, base: str | None) -> Layout:
     return (
         layouts.apply_own_layout(base, context.config.layout, context.generation.obsidian) if base else context.layout
     )
+
+
+def list_files_in(context: PlanContext, places: Iterable[str]) -> list[str]:
+    """The files in these folders or at these paths, sorted. Most of a large vault is passed over by one comparison."""
+    folded = tuple(map(paths.fold, places))
+    by_path = context.generation.graph.names.by_path
+    near = (key for key in by_path if key.startswith(folded))
+    return sorted(path for key in near if any(paths.is_within(key, place) for place in folded) for path in by_path[key])
 
 
 def pair_folders(old: Layout, new: Layout) -> Iterator[tuple[str, str]]:

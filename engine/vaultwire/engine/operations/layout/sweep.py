@@ -10,7 +10,7 @@ from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.markdown.wikilinks import is_linkable
 from vaultwire.engine.model import layouts
 from vaultwire.engine.model.note_age import creation_time
-from vaultwire.engine.operations.layout.path_mapping import resolve_target_layout
+from vaultwire.engine.operations.layout.path_mapping import list_files_in, resolve_target_layout
 from vaultwire.engine.operations.notes.link import plan_relations
 from vaultwire.engine.planning.edits import apply_edit
 from vaultwire.engine.planning.file_changes import build_plan
@@ -28,10 +28,13 @@ from vaultwire.schemas.wording import format_count, format_list
 
 def sweep(context: PlanContext, request: SweepInput) -> Plan[ChangeResult]:
     generation, layout = context.generation, resolve_target_layout(context, None)
+    folders = (folder for kind in layout.kinds.values() for folder in layouts.folders_of(kind))
     kinds = {
         path: kind
-        for path in sorted(generation.notes)
-        if (kind := layouts.kind_at(layout, path)) and path not in generation.queue.proposals
+        for path in list_files_in(context, folders)
+        if (kind := layouts.kind_at(layout, path))
+        and path in generation.notes
+        and path not in generation.queue.proposals
     }
     entities = [path for path in kinds if request.links and is_subject(context, path)]
     backlinks = _find_missing_backlinks(context, entities)
