@@ -168,6 +168,24 @@ def test_known_corrected_and_retracted_memories_are_not_imported_again(engine):
     assert run_import(vault, files).imported == 0 and list_texts(vault) == ["Money is integer cents", "Use pnpm."]
 
 
+def test_an_edited_line_corrects_its_record_and_a_removed_one_is_reported(engine):
+    vault, kept = engine(), "Never push to main."
+
+    def import_lines(*lines, **arguments):
+        return run_import(vault, {"CLAUDE.md": "".join(f"- {line}\n" for line in lines)}, **arguments)
+
+    import_lines(kept, "Install packages with npm.", "Dates are in UTC.")
+    preview = import_lines(kept, "Install packages with pnpm.", apply=False)
+    assert "Install packages with npm." in preview.files[0].items[1].reason
+    for tool in ("pnpm", "npm", "npm"):
+        answer = import_lines(kept, f"Install packages with {tool}.")
+        assert list_texts(vault) == ["Dates are in UTC.", f"Install packages with {tool}.", kept]
+    assert answer.imported == 0 and vault.owner("memory", query="UTC").records[0].id in answer.warning
+    # A file that was emptied after its import and then used again takes nothing away.
+    import_lines("Install fonts with apt.", "Never push to staging.")
+    assert len(list_texts(vault)) == 5
+
+
 def test_a_named_memory_replaces_its_earlier_import_but_nobody_elses_claim(engine):
     vault = engine()
     vault.owner("remember", text="The editor is helix.", project="kiln", claim="editor")

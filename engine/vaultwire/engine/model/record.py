@@ -27,6 +27,7 @@ from vaultwire.engine.model.note_types import (
     note_type,
     type_in_broken_yaml,
 )
+from vaultwire.engine.model.projects import slugify
 from vaultwire.engine.paths.validation import file_name_from_title
 from vaultwire.engine.text import dates
 from vaultwire.schemas.layout import Layout
@@ -60,8 +61,12 @@ def make_record_id(seed: str) -> str:
     return f"memory-{hashlib.sha256(seed.encode()).hexdigest()[:32]}"
 
 
-def generate_claim_key(kind: str, text: str) -> str:
-    return f"{kind}:{hashlib.sha256(normalize_claim_key(text).encode()).hexdigest()[:16]}"
+def generate_claim_key(kind: str | None, text: str) -> str:
+    return f"{normalize_kind(kind)}:{hashlib.sha256(normalize_claim_key(text).encode()).hexdigest()[:16]}"
+
+
+def normalize_kind(kind: str | None) -> str:
+    return slugify(kind or "") or "fact"
 
 
 def normalize_claim_key(text: str) -> str:

@@ -4,15 +4,18 @@ import secrets
 from collections import Counter
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from vaultwire.engine import paths
 from vaultwire.engine.access.secret_screen import REDACTED, find_credential, screen_request
 from vaultwire.engine.edit.prose import to_single_line
 from vaultwire.engine.markdown.scripts import escape_scripts
-from vaultwire.engine.model.catalog import make_claim_id
-from vaultwire.engine.model.projects import slugify
+from vaultwire.engine.model.catalog import claim_id_of, make_claim_id
 from vaultwire.engine.model.record import MAX_CLAIM_LENGTH, generate_claim_key, memory_text, normalize_claim_key
+from vaultwire.engine.operations.importing.changed_lines import AUTHOR, VanishedLines
 from vaultwire.engine.operations.importing.formats import INSTRUCTIONS, ReadFile, read_file
 from vaultwire.engine.operations.importing.statements import Statement, disable_links
+from vaultwire.engine.operations.memory.references import quote_record
 from vaultwire.engine.operations.tasks.capture_source import capture_source
 from vaultwire.engine.planning.memory.duplicate_records import find_near_duplicate, normalize_wording
 from vaultwire.engine.planning.memory.hubs import plan_hub
@@ -28,9 +31,8 @@ from vaultwire.schemas.operations.memory import RememberInput
 from vaultwire.schemas.operations.tasks import SourceInput
 from vaultwire.schemas.operations.upkeep import ImportedFile, ImportedItem, ImportFile, ImportInput, ImportResult
 from vaultwire.schemas.plans import Plan, Put, Step
-from vaultwire.schemas.wording import format_count
+from vaultwire.schemas.wording import format_count, format_list
 
-_AUTHOR = "import"
 _KNOWN_FORMATS = (
     "`import` reads CLAUDE.md, AGENTS.md, Cursor rules, Claude Code's memory folder, the MCP memory server's JSONL "
     "and basic-memory notes."
@@ -43,7 +45,7 @@ def import_memories(context: PlanContext, request: ImportInput) -> Plan[ImportRe
     files, read = _read_files(request.files)
     if (count := sum(len(each.statements) for each in read.values())) > limits.IMPORTED_RECORDS:
         raise Refusal(f"That is {count:,} memories, and one import takes {limits.IMPORTED_RECORDS:,}. Split it up.")
-    planner = _ImportPlanner(context, project)
+    planner = _ImportPlanner(context, project, apply=request.apply)
     for file in files:
         if file.path in read:
             file.items = planner.plan_file(file.path, read[file.path])
@@ -58,6 +60,11 @@ def import_memories(context: PlanContext, request: ImportInput) -> Plan[ImportRe
         if counts[outcome]
     )
     answer = ImportResult("saved" if request.apply else "preview", message, files=files, imported=counts["new"])
+    if planner.vanished:
+        answer.warning = (
+            f"These were imported from lines that are gone, and stay in memory: {format_list(planner.vanished)}. "
+            "If one no longer holds, use `vaultwire retract ID`."
+        )
     if not (request.apply and counts["new"]):
         return Plan(answer)
     summary = f"import {format_count(counts['new'], 'record')} from {format_count(len(read), 'file')}"
@@ -85,11 +92,13 @@ def _read_files(given: tuple[ImportFile, ...]) -> tuple[list[ImportedFile], dict
 class _ImportPlanner:
     """Collects the steps of one import. The generation does not hold its records yet, so it tracks those itself."""
 
-    def __init__(self, context: PlanContext, project: Project | None) -> None:
-        self._context, self._project_id = context, project.id if project else ""
+    def __init__(self, context: PlanContext, project: Project | None, *, apply: bool) -> None:
+        self._context, self._project_id, self._apply = context, project.id if project else "", apply
         self._hub, hub_steps = plan_hub(context, project)
         self.steps: list[Step] = list(hub_steps)
+        self.vanished: list[str] = []  # The ids of records whose lines have left their files, and that stay current.
         self._claims: set[str] = set()
+        self._source_paths: dict[str, str] = {}
         # Retired records count too, so that importing again brings back nothing that was corrected or retracted.
         catalog, notes = context.generation.memory, context.generation.notes
         own = (keys for (name, _), keys in catalog.buckets.items() if name == self._project_id)
@@ -98,52 +107,67 @@ class _ImportPlanner:
         }
 
     def plan_file(self, path: str, file: ReadFile) -> list[ImportedItem]:
-        items, source_path = [], None
-        for statement in file.statements:
-            text = escape_scripts(disable_links(statement.full_text).encode()).decode().strip()
+        texts = [escape_scripts(disable_links(each.full_text).encode()).decode().strip() for each in file.statements]
+        vanished = VanishedLines(self._context.generation, self._project_id, path, set(map(normalize_wording, texts)))
+        items = []
+        for statement, text in zip(file.statements, texts, strict=True):
             items.append(item := ImportedItem(statement.line, "new", to_single_line(text, 500)))
-            claim, replaced = self._choose_claim(statement, text)
+            claim, replaced = self._choose_claim(statement, text, vanished)
             if refusal := _screen_text(f"{statement.claim or ''}\n{statement.kind}\n{text}"):
                 item.outcome, item.text, item.reason = "skipped", "", refusal
             elif statement.skip_reason:
                 item.outcome, item.reason = "skipped", statement.skip_reason
-            elif same := self._find_duplicate(statement, text, is_update=bool(replaced)):
+            elif same := self._find_duplicate(statement, text, replaced):
                 item.outcome, item.reason = "duplicate", f"The same as {same}."
             else:
-                source_path = source_path or self._plan_source(path, file)
-                request = RememberInput(
-                    text,
-                    kind=statement.kind,
-                    supersedes=tuple(record.id for record in replaced),
-                    evidence=(source_path,),
-                    from_user=file.format == INSTRUCTIONS,
-                    pin=any(record.pinned for record in replaced),
-                )
-                # Each is a little older than the last, so that newest first is the order of the file.
-                at = self._context.now - timedelta(milliseconds=len(self._claims))
-                # The owner chose the file, which does not make each line their own word. So it is not `approved`.
-                author = Author(_AUTHOR, at, secrets.token_hex(6), approved=False)
-                new = build_record(self._context, request, author, claim, self._project_id, self._hub)
-                self.steps.append(Put(new.path, None, new.data))
+                if self._apply:
+                    self._plan_record(path, file, RememberInput(text, kind=statement.kind), claim, replaced)
                 self._claims.add(claim)
                 self._known[normalize_wording(text)] = f"line {statement.line} of {paths.name(path)}"
-                item.reason = f"It replaces {replaced[0].id}." if replaced else None
+                for record in replaced:
+                    vanished.records.pop(record, None)
+                    item.reason = f"It replaces {record.id}, which says “{quote_record(self._context, record)}”."
+        self.vanished += [record.id for record in vanished.records]
         return items
 
-    def _choose_claim(self, statement: Statement, text: str) -> tuple[str, list[Record]]:
-        """A named memory replaces its own earlier import. It never takes a claim that somebody else has made."""
+    def _choose_claim(self, statement: Statement, text: str, vanished: VanishedLines) -> tuple[str, list[Record]]:
+        """A named memory or an edited line replaces its own earlier import, but never what somebody else has said."""
         key = normalize_claim_key(statement.claim or "")[:MAX_CLAIM_LENGTH].strip()
         live = self._context.generation.memory.live_records(make_claim_id(self._project_id, key)) if key else []
-        if key and key not in self._claims and all(record.agent == _AUTHOR for record in live):
+        if key and key not in self._claims and all(record.agent == AUTHOR for record in live):
             return key, live
-        return generate_claim_key(slugify(statement.kind) or "fact", text), []
+        if earlier := vanished.find_earlier_version(text):
+            return earlier.claim, [earlier]
+        return generate_claim_key(statement.kind, text), []
 
-    def _find_duplicate(self, statement: Statement, text: str, *, is_update: bool) -> str | None:
-        if same := self._known.get(normalize_wording(text)) or self._known.get(normalize_wording(statement.text)):
-            return same
+    def _find_duplicate(self, statement: Statement, text: str, replaced: list[Record]) -> str | None:
         generation = self._context.generation
-        near = None if is_update else find_near_duplicate(generation, self._project_id, text, has_claim_key=True)
-        return near.id if near else None
+        same = self._known.get(normalize_wording(text)) or self._known.get(normalize_wording(statement.text))
+        if replaced:  # A line may be changed back to what an earlier import of the same claim said.
+            history = generation.memory.claim_records(claim_id_of(replaced[0]))
+            is_wanted_back = any(record.id == same and record not in replaced for record in history)
+            return None if is_wanted_back and all(record.agent == AUTHOR for record in history) else same
+        near = None if same else find_near_duplicate(generation, self._project_id, text, has_claim_key=True)
+        return near.id if near else same
+
+    def _plan_record(
+        self, path: str, file: ReadFile, request: RememberInput, claim: str, replaced: list[Record]
+    ) -> None:
+        if path not in self._source_paths:
+            self._source_paths[path] = self._plan_source(path, file)
+        request = replace(
+            request,
+            supersedes=tuple(record.id for record in replaced),
+            evidence=(self._source_paths[path],),
+            from_user=file.format == INSTRUCTIONS,
+            pin=any(record.pinned for record in replaced),
+        )
+        # Each is a little older than the last, so that newest first is the order of the file.
+        at = self._context.now - timedelta(milliseconds=len(self._claims))
+        # The owner chose the file, which does not make each line their own word. So it is not `approved`.
+        author = Author(AUTHOR, at, secrets.token_hex(6), approved=False)
+        new = build_record(self._context, request, author, claim, self._project_id, self._hub)
+        self.steps.append(Put(new.path, None, new.data))
 
     def _plan_source(self, path: str, file: ReadFile) -> str:
         plan = capture_source(self._context, SourceInput(file.source, path, f"Imported {paths.name(path)}", "file"))

@@ -1,11 +1,12 @@
 """Finds the records that a caller means by an id or a claim key, and the files that a record cites."""
 
+from vaultwire.engine.edit.prose import to_single_line
 from vaultwire.engine.generation.context import Context
 from vaultwire.engine.generation.memory_scope import find_project_names
 from vaultwire.engine.markdown.frontmatter import get_texts
 from vaultwire.engine.markdown.wikilinks import unwrap_wikilink
 from vaultwire.engine.model.catalog import make_claim_id
-from vaultwire.engine.model.record import normalize_claim_key
+from vaultwire.engine.model.record import memory_text, normalize_claim_key
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.memory import Record
 from vaultwire.schemas.notes import Note
@@ -62,3 +63,7 @@ def list_evidence(context: Context, record: Note) -> tuple[str, ...]:
     resolve = context.generation.graph.names.resolve
     links = map(unwrap_wikilink, get_texts(record.properties, "evidence"))
     return tuple(path for link in links if (path := resolve(link, record.path)))
+
+
+def quote_record(context: Context, record: Record, max_chars: int = 300) -> str:
+    return to_single_line(memory_text(context.generation.notes[record.path]), max_chars)

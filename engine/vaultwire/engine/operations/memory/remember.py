@@ -4,14 +4,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from vaultwire.engine.edit.prose import require_text, to_single_line
+from vaultwire.engine.edit.prose import require_text
 from vaultwire.engine.generation.lookup import find_link_target
 from vaultwire.engine.generation.memory_scope import require_project
 from vaultwire.engine.markdown.note import content_hash
 from vaultwire.engine.model.catalog import make_claim_id
-from vaultwire.engine.model.projects import slugify
 from vaultwire.engine.model.record import MAX_CLAIM_LENGTH, generate_claim_key, memory_text, normalize_claim_key
-from vaultwire.engine.operations.memory.references import find_record, find_records
+from vaultwire.engine.operations.memory.references import find_record, find_records, quote_record
 from vaultwire.engine.operations.memory.waiting import continue_proposal
 from vaultwire.engine.planning.memory.duplicate_records import content_words, find_near_duplicate, normalize_wording
 from vaultwire.engine.planning.memory.hubs import plan_hub, portable_project_name
@@ -26,8 +25,6 @@ from vaultwire.schemas.memory import Project, Record
 from vaultwire.schemas.operations.memory import REMEMBER, RememberInput, RememberResult
 from vaultwire.schemas.plans import Plan, Put
 from vaultwire.schemas.proposals import Risk
-
-_MAX_QUOTED_CHARS = 300
 
 
 def remember(context: PlanContext, request: RememberInput) -> Plan[RememberResult]:
@@ -83,7 +80,7 @@ def draft_record(
         "saved", f"Remembered as {new.id}.", new.path, content_hash(new.data), id=new.id, claim=claim
     )
     answer.project = project_id or None
-    answer.replaces = tuple(_quote_record(context, record) for record in live if record in replaced)
+    answer.replaces = tuple(quote_record(context, record) for record in live if record in replaced)
     if conflicting:
         ids = ", ".join(record.id for record in conflicting[:5])
         answer.warning = f"This claim is also made by {ids}, so it will be disputed. "
@@ -111,7 +108,7 @@ def _choose_project(context: PlanContext, request: RememberInput, named: list[Re
 
 def _choose_claim_key(request: RememberInput, text: str, project: str, named: list[Record]) -> str:
     """The requested key, or else that of the named records, or else one that is generated from the text."""
-    default = named[0].claim if named else generate_claim_key(slugify(request.kind or "") or "fact", text)
+    default = named[0].claim if named else generate_claim_key(request.kind, text)
     claim = normalize_claim_key(request.claim or "") or default
     if len(claim) > MAX_CLAIM_LENGTH:
         raise Refusal(f"`claim` is a key of at most {MAX_CLAIM_LENGTH} characters. The statement goes in `text`.")
@@ -144,12 +141,8 @@ def _find_duplicate(
     return similar
 
 
-def _quote_record(context: PlanContext, record: Record) -> str:
-    return to_single_line(memory_text(context.generation.notes[record.path]), _MAX_QUOTED_CHARS)
-
-
 def _answer_duplicate(context: PlanContext, record: Record) -> RememberResult:
-    text = _quote_record(context, record)
+    text = quote_record(context, record)
     message = (
         f"Not saved: {record.id} already says “{text}”. To correct it, give that id in `supersedes`. "
         "If yours is a different claim, give it its own `claim` and set `force`."

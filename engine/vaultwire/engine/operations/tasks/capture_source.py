@@ -22,7 +22,7 @@ def capture_source(context: PlanContext, request: SourceInput) -> Plan[SourceRes
     check_working_allowed(context)
     text, origin = require_text(request.text, "text"), require_text(request.origin, "origin").strip()
     kind = request.kind or ("web" if _URL.match(origin) else "file")
-    digest, identity = content_hash(text.encode()), f"source-{content_hash(f'{kind}:{origin}'.encode())[:32]}"
+    digest, identity = content_hash(text.encode()), make_source_id(kind, origin)
     earlier = [context.generation.notes[path] for path in context.generation.registry.find_by_id(SOURCE, identity)]
     for note in earlier:
         if get_text(note.properties, "content_hash") == digest:
@@ -49,3 +49,7 @@ def capture_source(context: PlanContext, request: SourceInput) -> Plan[SourceRes
     message = f"Saved as {path}{', beside an earlier version' if earlier else ''}. Cite that path in `evidence`."
     answer = SourceResult("saved", message, path, content_hash(data), id=identity, content_hash=digest)
     return Plan(answer, (Put(path, None, data),), f"capture source {path}", frozenset({identity}))
+
+
+def make_source_id(kind: str, origin: str) -> str:
+    return f"source-{content_hash(f'{kind}:{origin}'.encode())[:32]}"

@@ -9,7 +9,13 @@ from vaultwire.engine.markdown.frontmatter import render_note
 from vaultwire.engine.markdown.wikilinks import format_wikilink
 from vaultwire.engine.model.note_types import RECORD
 from vaultwire.engine.model.projects import slugify
-from vaultwire.engine.model.record import GENERATED_CLAIM_KEY, is_source, make_record_id, name_record_file
+from vaultwire.engine.model.record import (
+    GENERATED_CLAIM_KEY,
+    is_source,
+    make_record_id,
+    name_record_file,
+    normalize_kind,
+)
 from vaultwire.engine.paths.validation import file_name_from_title
 from vaultwire.engine.planning.proposals.drafts import Author
 from vaultwire.engine.text import dates
@@ -53,7 +59,7 @@ def build_record(
         "project_id": project or None,
         "project_hub" if project else "global_hub": format_wikilink(hub),
         "claim_key": claim,
-        "memory_kind": slugify(request.kind or "") or "fact",
+        "memory_kind": normalize_kind(request.kind),
         "declared_state": "retracted" if request.retract else "active",
         "authority": "user" if by_user else "source" if sources else "agent",
         "confidence_level": confidence,
