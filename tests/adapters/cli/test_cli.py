@@ -151,6 +151,12 @@ def test_the_relay_and_commands_do_not_load_the_engine():
     assert not {"mcp", "anyio", "rich", "tantivy", "structlog"}.intersection(loaded)
 
 
+def test_the_daemon_opens_its_socket_without_the_heavy_libraries_and_can_still_load_them():
+    code = "import sys, vaultwire.adapters.daemon.serve; print(*sys.modules); import rich.progress"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"mcp", "pydantic", "rich", "starlette"}.intersection(loaded)
+
+
 @pytest.mark.parametrize(("form", "loads_click"), [(["--vault", "{}"], False), (["--vault={}"], True)])
 def test_the_usual_form_of_mcp_skips_the_command_line_library(installed, form, loads_click):
     vault = installed({"a.md": "a"})

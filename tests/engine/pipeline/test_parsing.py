@@ -15,7 +15,7 @@ def test_a_second_process_gives_the_same_generation_and_may_fail(tmp_path, monke
     alone, here = fresh(write_files(tmp_path, FILES)), []
     monkeypatch.setattr(parsing, "parse_note", lambda *given, real=parsing.parse_note: here.append(1) or real(*given))
     monkeypatch.setattr(parsing, "_PARSE_PROCESS_MIN_NOTES", 1)
-    monkeypatch.setattr(parsing, "_BATCH_NOTES", 4)
+    monkeypatch.setattr(parsing, "_BATCH_BYTES", 150)
     monkeypatch.setattr(parsing.os, "cpu_count", lambda: 2)
     works = python == sys.executable
     monkeypatch.setattr(sys, "executable", python)

@@ -21,6 +21,8 @@ from vaultwire.schemas.version import VERSION
 
 log = structlog.get_logger()
 
+_MAX_IMPORT_DELAY_SECONDS = 0.5
+
 _ServeRelay = Callable[[VaultService, LineStream, Agent | None], Awaitable[None]]
 
 
@@ -38,7 +40,12 @@ class Connections:
         return 0.0 if self._open_count or agents.has_credentials() else time.monotonic() - last_seen
 
     async def load_mcp(self) -> _ServeRelay:
-        """The MCP library takes most of a second to import, which commands and indexing need not wait for."""
+        """The MCP library takes half a second to import, which commands need not wait for."""
+        # While a thread imports, each system call of another waits for the GIL, and a scan all but stands still. So the
+        # pipeline first reads its files, which a second process can then parse during the import.
+        with anyio.move_on_after(_MAX_IMPORT_DELAY_SECONDS):
+            while self._serve_relay is None and self._vault.get_index_state().is_reading:
+                await anyio.sleep(0.005)
         if self._serve_relay is None:
             self._serve_relay = await anyio.to_thread.run_sync(_import_mcp_server)
         return self._serve_relay

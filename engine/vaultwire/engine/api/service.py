@@ -28,6 +28,11 @@ class IndexState(NamedTuple):
     outage: str | None  # Why the vault cannot be read.
     progress: Progress
 
+    @property
+    def is_reading(self) -> bool:
+        """Whether the first scan is still listing or reading files."""
+        return self.generation is None and not self.outage and not 0 < self.progress.total <= self.progress.done
+
 
 class Baseline(NamedTuple):
     """What notifications compare. Keeping a whole generation instead would keep old notes and an old index alive."""

@@ -27,7 +27,7 @@ from vaultwire.schemas.config import Config
 
 log = structlog.get_logger()
 
-CHECKPOINT_MIN_NOTES = 1_000  # A smaller vault is quick enough to read again.
+CHECKPOINT_MIN_NOTES = 200  # Reading a smaller vault again takes hardly longer than loading a checkpoint.
 MAX_UNSAVED_NOTES = 10_000  # A stop indexes this many on disk, which takes a few seconds.
 _DIGEST_BYTES = 32
 

@@ -3,9 +3,10 @@
 import gc
 import pickle
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Self
 
 from msgspec.structs import replace
 
@@ -14,52 +15,48 @@ from vaultwire.schemas.notes import Note
 
 Files = list[tuple[str, bytes]]
 
+_REPLY_NOTES = 50
+# The process runs ahead of its reader by this much, which is a few thousand parsed notes. It has no effect on macOS.
+_PIPE_BYTES = 1 << 20
 
-class ParseProcess:
-    """Call `send` and `receive` in turn. Failures are harmless, since the caller parses any note that is missing."""
 
-    def __init__(self) -> None:
-        self._sent: Files = []
-        self._process: Popen[bytes] | None = None
-
-    def __enter__(self) -> Self:
-        with suppress(OSError):
-            command = [sys.executable, "-P", "-m", __name__]
-            self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if process := self._process:
-            self._process = None
+@contextmanager
+def open_parse_process() -> Iterator[Callable[[Files], Iterator[Note]]]:
+    """Yield a function that yields the note of each file, in order. It stops early if the process fails."""
+    process = None
+    with suppress(OSError):
+        command = [sys.executable, "-P", "-m", __name__]
+        process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, pipesize=_PIPE_BYTES)
+    try:
+        yield partial(_parse_files, process)
+    finally:
+        if process:
             with suppress(OSError), process:
                 process.kill()
 
-    def send(self, files: Files) -> None:
-        self._sent = files
-        try:
-            if self._process and self._process.stdin:
-                pickle.dump(files, self._process.stdin)
-                self._process.stdin.flush()
-        except OSError:
-            self.__exit__()
 
-    def receive(self) -> dict[str, Note]:
-        try:
-            notes: list[Note] = pickle.load(self._process.stdout) if self._process and self._process.stdout else []
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.__exit__()
-            return {}
-        pairs = zip(notes, self._sent, strict=False)
-        # Reuse this process's path and bytes, so that neither is in memory twice.
-        return {path: replace(note, path=path, data=data) if note.decoded else note for note, (path, data) in pairs}
+def _parse_files(process: Popen[bytes] | None, files: Files) -> Iterator[Note]:
+    if not (process and process.stdin and process.stdout):
+        return
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        pickle.dump(files, process.stdin)
+        process.stdin.flush()
+        for start in range(0, len(files), _REPLY_NOTES):
+            for note, (path, data) in zip(
+                pickle.load(process.stdout), files[start : start + _REPLY_NOTES], strict=True
+            ):
+                # Reuse this process's path and bytes, so that neither is in memory twice.
+                yield replace(note, path=path, data=data) if note.decoded else note
 
 
 def _serve() -> None:
     gc.disable()  # This process lives for one scan, and makes no reference cycles.
     while True:  # The process ends when it is killed or its input is closed.
-        notes = [parse_note(path, data) for path, data in pickle.load(sys.stdin.buffer)]
-        sys.stdout.buffer.write(pickle.dumps([replace(note, data=b"") if note.decoded else note for note in notes]))
-        sys.stdout.buffer.flush()
+        files = pickle.load(sys.stdin.buffer)
+        for start in range(0, len(files), _REPLY_NOTES):
+            notes = (parse_note(path, data) for path, data in files[start : start + _REPLY_NOTES])
+            pickle.dump([replace(note, data=b"") if note.decoded else note for note in notes], sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

@@ -6,28 +6,26 @@ from collections.abc import Iterable, Iterator
 import structlog
 
 from vaultwire.engine.markdown.note import content_hash, parse_note
-from vaultwire.engine.pipeline.parse_process import ParseProcess
+from vaultwire.engine.pipeline.parse_process import open_parse_process
 from vaultwire.engine.watch.scan import Change
 from vaultwire.schemas.notes import Note
 
 log = structlog.get_logger()
 
-_PARSE_PROCESS_MIN_NOTES = 1_000  # Starting a process costs as much as parsing several hundred notes.
-_BATCH_NOTES, _BATCH_BYTES = 200, 1_000_000
+_PARSE_PROCESS_MIN_NOTES = 400  # Starting a process takes about as long as parsing this many notes.
+# A large batch keeps the second process busy while this one does something else, such as importing at a start.
+_BATCH_BYTES = 16_000_000
 
 
 def parse_in_background(changes: Iterable[Change], note_count: int) -> Iterator[tuple[Change, Note | None]]:
-    """Yield each change, with its note if a second process has parsed it. That process works one batch ahead."""
+    """Yield each change, with its note if a second process has parsed it."""
     if note_count < _PARSE_PROCESS_MIN_NOTES or (os.cpu_count() or 1) < 2:
         yield from ((change, None) for change in changes)
         return
-    with ParseProcess() as process:
-        previous: list[Change] = []
+    with open_parse_process() as parse_files:
         for batch in _split_into_batches(changes):
-            parsed = process.receive() if previous else {}
-            process.send([(change.path, change.data) for change in batch if change.data is not None])
-            yield from ((change, parsed.get(change.path)) for change in previous)
-            previous = batch
+            notes = parse_files([(change.path, change.data) for change in batch if change.data is not None])
+            yield from ((change, None if change.data is None else next(notes, None)) for change in batch)
 
 
 def parse_change(change: Change, known: Note | None, preparsed: Note | None) -> tuple[Note | None, str | None]:
@@ -46,14 +44,11 @@ def parse_change(change: Change, known: Note | None, preparsed: Note | None) -> 
 
 
 def _split_into_batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
-    """The final batch is empty, so that the caller collects the results of the one before it."""
     batch, size = [], 0
     for change in changes:
         batch.append(change)
         size += len(change.data or b"")
-        if len(batch) == _BATCH_NOTES or size > _BATCH_BYTES:
+        if size > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
-    if batch:
-        yield batch
-    yield []
+    yield batch
