@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 _MAX_LISTED = 8
+_MAX_NAME_CHARS = 255
 
 
 def format_count(number: int, noun: str) -> str:
@@ -25,8 +26,22 @@ def clip_text(text: str, max_chars: int = 200) -> str:
 
 def suggest_name(name: str, known: Iterable[str]) -> str:
     """A sentence, with a space before it, that offers the nearest of the known names. Empty if none is near."""
-    from difflib import get_close_matches  # Importing it at the top would slow the start of every command.
+    nearest = find_nearest_name(name, known)
+    return f" Did you mean `{nearest}`?" if nearest else ""
 
-    by_lower_case = {candidate.lower(): candidate for candidate in known}
-    nearest = get_close_matches(name[:60].lower(), by_lower_case, 1)
-    return f" Did you mean `{by_lower_case[nearest[0]]}`?" if nearest else ""
+
+def find_nearest_name(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` most likely misspells. Case does not count."""
+    by_folded_name = {candidate.casefold(): candidate for candidate in known}
+    similar = list_similar_names(name.casefold(), list(by_folded_name))
+    return by_folded_name[similar[0]] if similar else None
+
+
+def list_similar_names(name: str, known: list[str], min_similarity: float = 0.6) -> list[str]:
+    """The few known names that are most like `name`, the nearest first. Similarity is 1 less the typos per letter."""
+    from rapidfuzz import distance, process  # Importing it at the top would slow the start of every command.
+
+    scorer = distance.OSA.normalized_similarity
+    return [
+        match[0] for match in process.extract(name[:_MAX_NAME_CHARS], known, scorer=scorer, score_cutoff=min_similarity)
+    ]

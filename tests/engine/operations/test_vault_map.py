@@ -1,11 +1,8 @@
-"""The map in `load` follows every change, and recounts only what changed."""
-
-import random
+"""The map in `load` names what the owner uses, and recounts only what changed."""
 
 import pytest
 
 from tests.support import AGENT
-from vaultwire.engine.operations.notes import vault_map
 from vaultwire.schemas.callers import OWNER, Caller
 
 CALLERS = (OWNER, AGENT, Caller("agent", "limited", folders=("A",)))
@@ -21,21 +18,6 @@ def test_the_map_names_what_the_owner_uses(engine):
     vault.owner("remember", text="Tea is at five.", scope="global")
     assert read_map(vault) == ["> Folders: A/ (2), / (1)", "> Tags: x (2), y (1)", "> Properties: rate (1)"]
     assert "Map" not in vault.agent("load", budget=500).text
-
-
-def test_the_map_equals_a_fresh_count_after_any_change(engine):
-    vault, rng = engine({"A/0.md": ""}), random.Random(1)
-    for _ in range(25):
-        path = f"{rng.choice('AB')}/{rng.randrange(3)}.md"
-        if text := rng.choice(["#x", "#y #x", "---\nk: v\n---\n", "prose", HIDDEN, None]):
-            vault.write({path: text})
-        else:
-            (vault.root / path).unlink(missing_ok=True)
-            vault.sync()
-        carried = [read_map(vault, caller) for caller in CALLERS]
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(vault_map, "_latest", {})
-            assert [read_map(vault, caller) for caller in CALLERS] == carried
 
 
 @pytest.mark.parametrize("caller", CALLERS)

@@ -2,9 +2,6 @@
 
 import re
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.graph.names import name_key
@@ -14,6 +11,7 @@ from vaultwire.schemas.notes import Note
 from vaultwire.schemas.wording import format_list
 
 _URL = re.compile(r"https?://")
+_MIN_NAME_SIMILARITY = 0.7
 
 
 def find_file(generation: Generation, path: str) -> str:
@@ -69,12 +67,28 @@ def explain_missing_file(generation: Generation, path: str) -> Refusal:
     if any(generation.graph.names.list_folder(paths.normalize(path))):
         return Refusal(f"`{path}` is a folder.", "`browse` lists what is in it.")
     if not (candidates := list(generation.registry.by_name.get(paths.fold_title(path), ()))):
-        by_name = generation.graph.names.by_name
-        close = process.extract(name_key(path), list(by_name), scorer=OSA.normalized_similarity, score_cutoff=0.7)
-        candidates = [namesake for key, _, _ in close for namesake in by_name[key]]
+        names = generation.graph.names
+        similar = names.find_similar_names(name_key(path), _MIN_NAME_SIMILARITY)
+        candidates = [namesake for key in similar for namesake in names.by_name[key]]
     if candidates:
         return NotFound(f"No file in the vault is at `{path}`. Did you mean: {format_list(candidates)}?")
     return NotFound(f"No file in the vault is at `{path}`.", "Paths are relative to the vault; `recall` finds them.")
+
+
+def list_folders(generation: Generation) -> list[str]:
+    """Every folder that has files in or under it, sorted."""
+    return generation.compute_once(_list_folders)
+
+
+def _list_folders(generation: Generation) -> list[str]:
+    return sorted(paths.list_folders_above(generation.files))
+
+
+def match_folders(generation: Generation, folder: str) -> list[str]:
+    """The folders that have this path in any case, or else those whose paths end with it."""
+    key, folders = paths.fold(folder), list_folders(generation)
+    matches = [path for path in folders if paths.fold(path) == key]
+    return matches or [path for path in folders if paths.fold(path).endswith(f"/{key}")]
 
 
 def find_file_or_folder(generation: Generation, path: str) -> str:

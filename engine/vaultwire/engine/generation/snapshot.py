@@ -69,11 +69,6 @@ class Generation:
         """The note or document at a path that a search returned."""
         return self.notes.get(path) or self.documents[path]
 
-    def list_notes_without_proposals(self) -> list[Note]:
-        """A proposal's text is not part of the vault until the owner approves it."""
-        notes, proposals = self.notes.list_values(), set(self.queue.proposals)
-        return [note for note in notes if note.path not in proposals] if proposals else notes
-
     def count_contents(self) -> Counts:
         return Counts(len(self.notes), self.attachment_count, self.finding_count)
 

@@ -8,6 +8,7 @@ from itertools import chain
 
 from vaultwire.engine import paths
 from vaultwire.engine.cow_map import CowMap, GroupChanges, Groups
+from vaultwire.schemas.wording import list_similar_names
 
 _CACHE_THRESHOLD = 8
 _SIMILAR_CACHE_SIZE = 10_000
@@ -33,7 +34,7 @@ class LinkResolver:
     _by_suffix: dict[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
     _by_folder: dict[str, dict[str, list[str]]] = field(default_factory=dict, compare=False, repr=False)
     _best_by_folder: dict[str, dict[str, str]] = field(default_factory=dict, compare=False, repr=False)
-    _similar: dict[tuple[str, int], list[str]] = field(default_factory=dict, compare=False, repr=False)
+    _similar: dict[tuple[str, float], list[str]] = field(default_factory=dict, compare=False, repr=False)
 
     def with_changes(self, added: Collection[str], removed: Collection[str]) -> "LinkResolver":
         by_path, by_name = GroupChanges(), GroupChanges()
@@ -126,15 +127,12 @@ class LinkResolver:
         matches = self.find_by_suffix(target)
         return matches if len(matches) > 1 else []
 
-    def find_similar_names(self, key: str, typos: int) -> list[str]:
-        """The keys of `by_name` within `typos` edits of `key`. Cached, because it compares every name in the vault."""
-        if (names := self._similar.get((key, typos))) is None:
-            from rapidfuzz import distance, process  # Imported here to keep the start quick.
-
+    def find_similar_names(self, key: str, min_similarity: float) -> list[str]:
+        """The keys of `by_name` that are most like `key`. Cached, because it compares every name in the vault."""
+        if (names := self._similar.get((key, min_similarity))) is None:
             if len(self._similar) > _SIMILAR_CACHE_SIZE:
                 self._similar.clear()
-            matches = process.extract(key, self._keys, scorer=distance.OSA.distance, score_cutoff=typos)
-            names = self._similar[key, typos] = [name for name, _, _ in matches]
+            names = self._similar[key, min_similarity] = list_similar_names(key, self._keys, min_similarity)
         return names
 
     @cached_property

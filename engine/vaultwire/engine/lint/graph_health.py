@@ -1,6 +1,7 @@
 """The shape of the whole link graph, and the rules about it. Call these through `Generation.compute_once`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,7 @@ from functools import cache
 from vaultwire.engine import paths
 from vaultwire.engine.edit.managed_region import find_intact_region
 from vaultwire.engine.generation.snapshot import Generation
+from vaultwire.engine.generation.summaries import count_in_notes
 from vaultwire.engine.lint.file_linter import SeverityConfig
 from vaultwire.engine.model import layouts
 from vaultwire.engine.model.note_types import FOLDER_HUB, SOURCE, SOURCE_PART, note_type
@@ -22,8 +24,9 @@ _ROLE = re.compile('role="(topic|topic_map)"')
 class GraphShape:
     """Repeated links count once. Lists are sorted by path, or with the largest first."""
 
-    outgoing: dict[str, set[str]]
-    incoming: dict[str, set[str]]
+    outgoing: dict[str, int]  # For each note, the number of notes that it links to.
+    incoming: Counter[str]
+    neighbours: dict[str, set[str]]  # In either direction.
     sources: set[str]
     isolated: list[str]
     one_way: list[str]
@@ -40,25 +43,30 @@ def compute_graph_shape(generation: Generation) -> GraphShape:
     # Records and the marker are not in the graph, but a note that they link to is not counted as unlinked.
     reached: set[str | None] = {path for path, name in nodes.items() if name == FOLDER_HUB}
     reached.update(*(graph.targets.get(path, ()) for path in (layout.marker, *generation.memory.records)))
-    outgoing: dict[str, set[str]] = {}
-    incoming: dict[str, set[str]] = {path: set() for path in nodes}
-    for path in nodes:
+    outgoing, incoming = dict[str, int](), Counter[str]()
+    neighbours: dict[str, set[str]] = {path: set() for path in nodes}
+    known = set(nodes)
+    for path, own in neighbours.items():
         targets = graph.targets.get(path, ())
         if path in sources:  # Links in captured text were written by its author, so only its properties count.
             note = generation.notes[path]
             targets = targets[: sum(link.start < note.body_start for link in note.links)]
-        outgoing[path] = {target for target in targets if target in nodes and target and target != path}
-        for target in outgoing[path]:
-            incoming[target].add(path)
-    neighbours = {path: outgoing[path] | incoming[path] for path in sorted(nodes)}
-    unlinked = {path for path in nodes if not incoming[path] and path not in reached}
+        linked = known.intersection(targets)
+        linked.discard(path)
+        outgoing[path] = len(linked)
+        incoming.update(linked)
+        own |= linked
+        for target in linked:
+            neighbours[target].add(path)
+    unlinked = known.difference(incoming, reached)
     ranked = sorted(neighbours, key=lambda path: -len(neighbours[path]))
     return GraphShape(
         outgoing,
         incoming,
+        neighbours,
         sources,
         isolated=sorted(path for path in unlinked if not outgoing[path]),
-        one_way=[path for path in neighbours if (path in unlinked if outgoing[path] else incoming[path])],
+        one_way=[path for path, count in outgoing.items() if (path in unlinked if count else path in incoming)],
         components=sorted(_find_components(ranked, neighbours), key=len, reverse=True),
         hubs=[path for path in ranked[:_MAX_HUBS] if len(neighbours[path]) > 1],
         missing_entries=[path for path in _list_entry_notes(generation, layout) if not graph.names.find_exact(path)],
@@ -89,14 +97,15 @@ def _check_shape(shape: GraphShape) -> Iterator[tuple[str, str, str]]:
     for path in shape.one_way:
         yield "one-way-note", path, "No note links to it." if shape.outgoing[path] else "It links to no note."
     for path in shape.hubs:
-        yield "hub-candidate", path, f"It is linked with {len(shape.outgoing[path] | shape.incoming[path]):,} notes."
+        yield "hub-candidate", path, f"It is linked with {len(shape.neighbours[path]):,} notes."
 
 
 def _check_topic_parents(generation: Generation, shape: GraphShape) -> Iterator[tuple[str, str, str]]:
     """Only Tracekeeper's managed regions give a note the role of topic or topic map."""
     roles: dict[str, tuple[str, str | None]] = {}
-    for path in shape.outgoing:
-        region = find_intact_region(note) if b' role="topic' in (note := generation.notes[path]).data else None
+    marked = count_in_notes(generation, "topics", lambda note: [note.path] if b' role="topic' in note.data else [])
+    for path in sorted(marked.keys() & shape.outgoing.keys()):
+        region = find_intact_region(generation.notes[path])
         if region and (role := _ROLE.search(region.opening)):
             parent = dict(region.relations).get("parent")
             roles[path] = role[1], parent and generation.graph.names.resolve(parent, path)
@@ -108,20 +117,20 @@ def _check_topic_parents(generation: Generation, shape: GraphShape) -> Iterator[
 
 
 def _select_graph_notes(generation: Generation, layout: Layout) -> dict[str, str]:
-    """The type of each note that holds knowledge. Logs, tasks, records and proposals are left out."""
+    """The type of each note that holds knowledge, by path. Logs, tasks, records and proposals are left out."""
     internal = (*layout.folders.list_memory_and_review(), *layout.protected)
     excluded = {*generation.memory.records, *generation.queue.proposals, layout.marker, layout.profile, layout.context}
+    excluded |= generation.clutter.single_files
 
     @cache
     def is_in_graph(folder: str) -> bool:
         """The folder alone decides, so that a folder's hub is treated like the notes in it."""
         kind = layouts.kind_at(layout, paths.join(folder, "note.md"))
-        return not (kind and kind.operational) and not f"{folder}/".startswith(tuple(f"{name}/" for name in internal))
+        is_internal = f"{folder}/".startswith(tuple(f"{name}/" for name in internal))
+        return not ((kind and kind.operational) or is_internal or generation.clutter.covers_folder(folder))
 
-    notes = generation.notes
-    included = (path for path in notes if path not in excluded and is_in_graph(paths.parent(path)))
-    included = (path for path in included if path not in generation.clutter)
-    types = ((path, note_type(notes[path])) for path in included)
+    included = sorted(path for path in generation.notes if path not in excluded and is_in_graph(paths.parent(path)))
+    types = ((path, note_type(generation.notes[path])) for path in included)
     return {path: name for path, name in types if name != SOURCE_PART}
 
 

@@ -15,7 +15,7 @@ from vaultwire.engine.paths.scope import Scope
 
 _LETTERS_PER_TYPO = 4
 _MAX_TYPOS = 2
-_MAX_NAME_CHARS = 255
+_ROUNDING_MARGIN = 0.01
 _NUMBER = re.compile(r"\d+")
 # A URL, a home folder, a hidden folder, or a folder that a template fills in.
 _OUTSIDE_VAULT = re.compile(r"://|^www\.|^~/|(?:^|/)\.[^./]|[}%][}>]/")
@@ -108,5 +108,5 @@ def find_similar_file(generation: Generation, target: str) -> str | None:
     """A file with nearly this name. A name with other digits, such as another date, is not a misspelling."""
     names, name = generation.graph.names, name_key(unquote(target))
     typos = min(_MAX_TYPOS, len(name) // _LETTERS_PER_TYPO)
-    similar = names.find_similar_names(name, typos) if typos and len(name) <= _MAX_NAME_CHARS else []
+    similar = names.find_similar_names(name, 1 - (typos + _ROUNDING_MARGIN) / len(name)) if typos else []
     return next((names.by_name[key][0] for key in similar if _NUMBER.findall(key) == _NUMBER.findall(name)), None)

@@ -6,13 +6,12 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.lint.file_linter import get_duplicate_keys, list_duplicates, list_namesakes
 from vaultwire.engine.lint.link_fixes import can_apply_fix, find_link_fix, find_similar_file
 from vaultwire.schemas.findings import Finding
 from vaultwire.schemas.rules import RULES
-from vaultwire.schemas.wording import clip_text
+from vaultwire.schemas.wording import clip_text, find_nearest_name
 
 _MAX_NAME_COMPARISONS = 1_000_000  # Bounds the work on "Did you mean" suggestions in one answer.
 _MIN_SUGGESTIONS = 10
@@ -57,16 +56,11 @@ def _find_specific_remedy(generation: Generation, finding: Finding) -> str | Non
 
 
 def _find_similar_heading(generation: Generation, finding: Finding) -> str | None:
-    from rapidfuzz import distance, process  # Imported late, to keep the start quick.
-
     target, _, fragment = finding.subject.partition("#")
     note = generation.notes.get(generation.graph.names.resolve(unquote(target), finding.path) or "")
     texts = [heading.text for heading in note.headings] if note else []
-    wanted = fragment.rpartition("#")[2][:255]
-    similar = process.extractOne(
-        wanted, texts, scorer=distance.OSA.normalized_similarity, processor=paths.fold, score_cutoff=0.6
-    )
-    return f"#{similar[0]}" if similar else None
+    nearest = find_nearest_name(fragment.rpartition("#")[2], texts)
+    return nearest and f"#{nearest}"
 
 
 def _format_paths(lead: str, candidates: Sequence[str], excluded: str = "") -> str | None:

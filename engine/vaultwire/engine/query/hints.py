@@ -3,13 +3,16 @@
 A misspelt tag gives no rows, as a right one may. Without a warning, the caller would report that there are none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from vaultwire.engine import paths
+from vaultwire.engine.generation.lookup import list_folders, match_folders
 from vaultwire.engine.generation.snapshot import Generation
+from vaultwire.engine.generation.summaries import count_in_notes, list_files
 from vaultwire.engine.markdown.inline_fields import field_key, read_inline_fields
 from vaultwire.engine.query import functions
+from vaultwire.engine.query.columns import list_distinct
 from vaultwire.engine.query.files import FILE_FIELDS, TASK_FIELDS, VaultReader
 from vaultwire.engine.query.operators import is_equal
 from vaultwire.engine.query.properties import list_property_names
@@ -18,7 +21,6 @@ from vaultwire.engine.query.values import to_text
 from vaultwire.schemas.wording import format_list, suggest_name
 
 _MAX_CHECKED = 5  # Checking one name may read every note.
-_MAX_COMPARED_NAMES = 2_000
 _SHOWN_CHARS = 80
 
 
@@ -43,7 +45,7 @@ def _explain_unknown_property(vault: VaultReader, name: str, has_tasks: bool) ->
     names += [f"task.{each}" for each in TASK_FIELDS] * has_tasks
     containing = [each for each in names if name.lower() in each]
     meant = [each for each in containing if each.endswith(f".{name.lower()}")]
-    if not meant and field_key(name) in vault.generation.compute_once(_list_field_keys):
+    if not meant and field_key(name) in _list_field_keys(vault.generation):
         meant = [f"fields.{name}" if name.isidentifier() else f'fields["{name}"]']
     hint = "" if meant else suggest_name(name, names)
     if not hint and (meant or containing):
@@ -52,16 +54,15 @@ def _explain_unknown_property(vault: VaultReader, name: str, has_tasks: bool) ->
 
 
 def _explain_unknown_field(vault: VaultReader, name: str) -> str | None:
-    key, generation = field_key(name), vault.generation
-    if any(field.key == key for note in generation.notes.list_values() for field in read_inline_fields(note)):
+    if (key := field_key(name)) in (known := _list_field_keys(vault.generation)):
         return None
-    hint = suggest_name(key, generation.compute_once(_list_field_keys))
+    hint = suggest_name(key, sorted(known))
     hint = " It is a property, so leave out `fields.`." if vault.list_spellings(name) else hint
     return f"No note has the inline field `{name[:_SHOWN_CHARS]}`, so it is null.{hint}"
 
 
-def _list_field_keys(generation: Generation) -> set[str]:
-    return {field.key for note in generation.notes.list_values() for field in read_inline_fields(note)}
+def _list_field_keys(generation: Generation) -> Collection[str]:
+    return count_in_notes(generation, "inline fields", lambda note: (field.key for field in read_inline_fields(note)))
 
 
 def _list_text_uses(tree: Node) -> Iterator[tuple[Node, str]]:
@@ -76,41 +77,32 @@ def _explain_text(vault: VaultReader, node: Node, text: str) -> str | None:
     generation, shown, left = vault.generation, text[:_SHOWN_CHARS], node.children[0]
     proposals = generation.queue.proposals  # Their text is not part of the vault until it is approved.
     if node.name == "hasTag":
-        tags = {tag for note in generation.notes.list_values() for tag in note.tags}
+        tags = sorted(count_in_notes(generation, "tags", lambda note: note.tags))
         if not functions.make_tag_test(text)(tuple(tags)):
-            return f"No note has the tag `{shown}`.{_suggest_among(text, tags)}"
+            return f"No note has the tag `{shown}`.{suggest_name(text, tags)}"
     elif node.name == "inFolder":
-        if not any(map(functions.make_folder_test(text), generation.files)):
-            folders = paths.list_folders_above(generation.files)
-            inner = sorted(folder for folder in folders if paths.fold(folder).endswith(f"/{paths.fold(text)}"))
-            hint = f" Give its whole path, as in `{inner[0]}`." if inner else _suggest_among(text, folders)
+        folder, folders = paths.normalize(text), list_folders(generation)
+        if folder and paths.fold(folder) not in map(paths.fold, folders):
+            inner = match_folders(generation, folder)
+            hint = f" Give its whole path, as in `{inner[0]}`." if inner else suggest_name(text, folders)
             return f"There is no folder `{shown}`.{hint}"
     elif node.name in ("hasLink", "link", "contains", "==") and not (link := vault.parse_link(text)).path:
         if named := set(generation.registry.by_name.get(paths.fold_title(link.target), ())).difference(proposals):
             return f"`{shown}` is an alias or a title. Links lead to the file's name: `{paths.stem(min(named))}`."
         if node.name in ("hasLink", "link"):
-            names = {paths.stem(path) for path in generation.files if path not in proposals}
-            return f"No file is named `{shown}`.{_suggest_among(text, names)}"
+            return f"No file is named `{shown}`.{suggest_name(text, map(paths.stem, list_files(generation).paths))}"
         if node.name == "==" and left.kind == "name":
             return _explain_value(vault, left.name, text)
     return None
 
 
 def _explain_value(vault: VaultReader, name: str, text: str) -> str | None:
-    notes = vault.generation.list_notes_without_proposals()
-    written = filter(None, map(vault.make_property_reader(name), notes))
-    values = list({id(value): value for value in written}.values())
+    notes = list_files(vault.generation, only_markdown=True).notes
+    values = list_distinct(filter(None, map(vault.make_property_reader(name), notes)))
     if not values or any(is_equal(value, text) for value in values):
         return None
     if any(isinstance(value, list) and any(is_equal(item, text) for item in value) for value in values):
         return f"`{name}` is a list. To look for one of its values, use `{name}.contains(…)`."
-    texts = {to_text(value)[:_SHOWN_CHARS] for value in values}
-    hint = _suggest_among(text, texts) or f" Its values are: {format_list(sorted(texts))}."
+    texts = sorted({to_text(value)[:_SHOWN_CHARS] for value in values})
+    hint = suggest_name(text, texts) or f" Its values are: {format_list(texts)}."
     return f"In no note is `{name}` equal to `{text[:_SHOWN_CHARS]}`.{hint}"
-
-
-def _suggest_among(text: str, names: set[str]) -> str:
-    """Of very many names, only those that start as `text` does are compared, since comparing is slow."""
-    if len(names) > _MAX_COMPARED_NAMES:
-        names = {name for name in names if name[:2].lower() == text[:2].lower()}
-    return suggest_name(text, sorted(names)[:_MAX_COMPARED_NAMES])

@@ -5,10 +5,11 @@ from datetime import datetime
 from functools import lru_cache
 
 from vaultwire.engine.generation.snapshot import Generation
+from vaultwire.engine.generation.summaries import count_in_notes
 from vaultwire.engine.markdown import frontmatter
 from vaultwire.engine.markdown.note import TAG_PROPERTIES, split_tags
 from vaultwire.engine.markdown.scanner import link_path, scan_markdown
-from vaultwire.engine.query.values import Link, Resolver, Tag, Value, parse_number, start_of_day
+from vaultwire.engine.query.values import TYPE_NAMES, Link, Resolver, Tag, Value, parse_number, start_of_day
 from vaultwire.engine.text import dates
 from vaultwire.schemas import notes
 
@@ -28,7 +29,7 @@ def find_declared_type(generation: Generation, name: str) -> str | None:
 def list_property_names(generation: Generation) -> dict[str, list[str]]:
     """The spellings of each property name in the vault, by its lower-case form. Use it with `compute_once`."""
     spellings: dict[str, list[str]] = {}
-    for name in sorted(set[str]().union(*[note.properties for note in generation.notes.list_values()])):
+    for name in sorted(count_in_notes(generation, "properties", lambda note: note.properties)):
         spellings.setdefault(name.lower(), []).append(name)
     return spellings
 
@@ -43,6 +44,11 @@ def read_property(note: notes.Note, name: str, declared: str | None, resolver: R
     if declared in _LIST_TYPES and not isinstance(written, list):
         written = [written] if written else []
     return _convert_value(written, declared, resolver, note.path)
+
+
+def find_type_name(note: notes.Note, name: str, declared: str | None, resolver: Resolver) -> str:
+    """The type of a property that has a value. Tags are always a list, and are slow to read."""
+    return "list" if declared == "tags" else TYPE_NAMES[type(read_property(note, name, declared, resolver))]
 
 
 def _convert_value(item: notes.Value, declared: str | None, resolver: Resolver, source: str) -> Value:

@@ -39,25 +39,30 @@ class Table:
             f"{name}({column.label})": (self._compile_summary(name), self._compile_column(column))
             for name, column in definition.summaries
         }
+        self.has_summaries = bool(self._summaries)
         hints.warn_of_unknown_names(vault, self._compiler.unknown_properties, self._compiler.field_names, has_tasks)
 
     def select_rows(self, rows: Rows) -> Rows:
-        """The rows that pass the filters, in order. Rows that tie are ordered by path, then by line."""
-        matches = rows.keep(self._evaluate(self._filter, rows))
-        order = sorted(range(len(matches)), key=matches.paths.__getitem__)
+        """The rows that pass the filters, sorted. Rows that tie keep their order."""
+        if self._definition.filters:
+            rows = rows.keep(self._evaluate(self._filter, rows))
+        order: Sequence[int] = range(len(rows))
         for evaluate, descending in reversed(self._sort):
-            order = _sort_indexes(order, self._evaluate(evaluate, matches), descending)
-        return matches.take(order)
+            order = _sort_indexes(order, self._evaluate(evaluate, rows), descending)
+        return rows.take(order) if self._sort else rows
 
     def group_rows(self, rows: Rows) -> list[Group] | None:
         if not (self._group_by and self._definition.group_by):
             return None
         by_key: dict[object, Group] = {}
         for index, value in enumerate(self._evaluate(self._group_by, rows)):
-            key = None if is_empty(value) else value
-            by_key.setdefault(identity_key(key), Group(key, [])).indexes.append(index)
-            if len(by_key) > _MAX_GROUPS:
-                raise Refusal(f"There are more groups than the limit of {_MAX_GROUPS:,}. Filter the rows first.")
+            if not value and is_empty(value):
+                value = None
+            if (key := value if type(value) is str else identity_key(value)) not in by_key:
+                if len(by_key) == _MAX_GROUPS:
+                    raise Refusal(f"There are more groups than the limit of {_MAX_GROUPS:,}. Filter the rows first.")
+                by_key[key] = Group(value, [])
+            by_key[key].indexes.append(index)
         groups = list(by_key.values())
         order = _sort_indexes(range(len(groups)), [group.key for group in groups], self._definition.group_by.descending)
         return [groups[index] for index in order]

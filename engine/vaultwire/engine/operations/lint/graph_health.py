@@ -28,12 +28,12 @@ def graph_health(context: Context, request: HealthInput) -> GraphHealth:
     return GraphHealth(
         generation.rules.graph,
         len(shape.outgoing),
-        sum(map(len, shape.outgoing.values())),
+        sum(shape.outgoing.values()),
         {name: len(paths) for name, paths in lists.items()} | {"components": len(components), "hubs": len(hubs)},
         lists["isolated"][:limit],
         lists["unlinked"][:limit],
         lists["dead_ends"][:limit],
         [Component(len(group), group[:_PATHS_PER_COMPONENT]) for group in components[:limit]],
-        [Hub(path, len(shape.incoming[path]), len(shape.outgoing[path])) for path in hubs[:limit]],
+        [Hub(path, shape.incoming[path], shape.outgoing[path]) for path in hubs[:limit]],
         lists["missing_entries"][:limit],
     )

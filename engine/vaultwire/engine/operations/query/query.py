@@ -10,6 +10,7 @@ from vaultwire.engine.generation.context import Context
 from vaultwire.engine.generation.lookup import find_file, find_note
 from vaultwire.engine.generation.outdated_claims import describe_outdated_records
 from vaultwire.engine.generation.snapshot import Generation
+from vaultwire.engine.generation.summaries import list_files
 from vaultwire.engine.markdown.scanner import scan_note
 from vaultwire.engine.markdown.tasks import read_tasks
 from vaultwire.engine.query import export, hints
@@ -64,8 +65,10 @@ def run_query(context: Context, request: QueryInput) -> QueryResult:
     )
     if result.groups and choose_budget(context.caller, request.limit or None):
         _check_group_count(result.groups)
-    order = [index for group in groups for index in group.indexes] if groups else range(len(rows))
-    result.rows, result.next_offset = _read_page(context, request, table, rows.take(order), result)
+    order = chain.from_iterable(group.indexes for group in groups) if groups else range(len(rows))
+    if request.limit != 0:
+        indexes, next_offset = paginate(order, request.offset, request.limit or MAX_ROWS)
+        _fill_page(context, request, table, rows.take(indexes), next_offset, result)
     outdated = describe_outdated_records(generation, (str(row[0]) for row in result.rows))
     causes = hints.explain_empty_result(vault, where) if where.strip() and not matches else []
     warnings = [result.warning, *[*vault.warnings.values(), *causes][:_MAX_WARNINGS], outdated]
@@ -146,16 +149,12 @@ def _read_base(generation: Generation, path: str, view: str | None) -> TableDefi
 
 
 def _list_rows(generation: Generation, source: str) -> Rows:
-    notes = generation.list_notes_without_proposals()
-    if source == "tasks":
-        tasks = list(map(read_tasks, notes))
-        notes = [note for note, own_tasks in zip(notes, tasks, strict=True) for _ in own_tasks]
-        return Rows([note.path for note in notes], notes, list(chain.from_iterable(tasks)))
-    if source == "notes":
-        notes = [note for note in notes if paths.is_markdown(note.path)]
-        return Rows([note.path for note in notes], notes)
-    attachments = set(generation.files).difference(generation.notes)
-    return Rows([*(note.path for note in notes), *attachments], [*notes, *[None] * len(attachments)])
+    """In the order of their paths, and then of their lines."""
+    listing = list_files(generation, only_markdown=source != "files")
+    if source != "tasks":
+        return Rows(*listing)
+    tasks = [(note, task) for note in listing.iter_notes() for task in read_tasks(note)]
+    return Rows([note.path for note, _ in tasks], [note for note, _ in tasks], [task for _, task in tasks])
 
 
 def _leave_out_templates(generation: Generation, rows: Rows, where: str) -> Rows:
@@ -170,24 +169,20 @@ def _leave_out_templates(generation: Generation, rows: Rows, where: str) -> Rows
     return rows.keep(path not in left_out for path in rows.paths) if left_out else rows
 
 
-def _read_page(
-    context: Context, request: QueryInput, table: Table, rows: Rows, rest: QueryResult
-) -> tuple[list[list[Cell]], int | None]:
+def _fill_page(
+    context: Context, request: QueryInput, table: Table, rows: Rows, next_offset: int | None, result: QueryResult
+) -> None:
     """Without a `limit`, an agent gets as many rows as suit a model's context, and the owner gets all that fit."""
-    indexes, next_offset = (
-        paginate(range(len(rows)), request.offset, request.limit or MAX_ROWS) if request.limit != 0 else ([], None)
-    )
-    tokens = choose_budget(context.caller, request.limit, rest)
+    tokens = choose_budget(context.caller, request.limit, result)
     budget, measure = (tokens, count_json_tokens) if tokens else (_MAX_PAGE_BYTES, _count_json_bytes)
-    single_rows = (rows[index : index + 1] for index in indexes)
+    single_rows = (rows[index : index + 1] for index in range(len(rows)))
     cells = (
         [*row.paths, *(task.line for task in row.tasks), *map(to_json, table.read_cells(row))] for row in single_rows
     )
-    page, next_offset = fit_page(cells, request.offset, next_offset, budget, measure)
-    if len(page) == 1 and measure(page[0]) > max(budget, LISTING_TOKENS):
-        rest.warning = "This row is too long, so its cells are cut short. `limit` gives more room."
-        page = [list(map(_shorten_cell, page[0]))]
-    return page, next_offset
+    result.rows, result.next_offset = fit_page(cells, request.offset, next_offset, budget, measure)
+    if len(result.rows) == 1 and measure(result.rows[0]) > max(budget, LISTING_TOKENS):
+        result.warning = "This row is too long, so its cells are cut short. `limit` gives more room."
+        result.rows = [list(map(_shorten_cell, result.rows[0]))]
 
 
 def _count_json_bytes(value: object) -> int:
@@ -195,8 +190,8 @@ def _count_json_bytes(value: object) -> int:
 
 
 def _describe_group(table: Table, rows: Rows, group: Group) -> RowGroup:
-    summaries = to_json(table.summarize_rows(rows.take(group.indexes)))
-    return RowGroup(to_json(group.key), len(group.indexes), summaries or None)
+    summaries = to_json(table.summarize_rows(rows.take(group.indexes))) if table.has_summaries else None
+    return RowGroup(to_json(group.key), len(group.indexes), summaries)
 
 
 def _shorten_cell(cell: Cell) -> Cell:
