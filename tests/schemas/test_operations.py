@@ -33,5 +33,4 @@ def test_each_row_has_a_function_with_its_types_and_a_rendering(operation):
     assert set(operation.arguments) <= set(operation.input.__struct_fields__)
 
     if operation not in PAGE_OPERATIONS:  # The console's templates show these answers.
-        render.load_renderers(operation.output)
         assert render.render.dispatch(operation.output) is not render.render.dispatch(object)

@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli.options import json_option
+from vaultwire.adapters.cli.options import json_option, locate_chosen_vault, wants_json
 from vaultwire.adapters.cli.terminal import print_diff, print_notice, style_text
-from vaultwire.ops.home import Home, locate_vault
+from vaultwire.ops.home import Home
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.wording import format_count
 
 
-def locate_for_agent(vault: str | None, agent: str | None) -> Home:
+def locate_for_agent(agent: str | None) -> Home:
     """Locate the vault, and check the agent's name now, so that a typo does not fail later in a conversation."""
-    home = locate_vault(vault)
+    home = locate_chosen_vault()
     if agent is not None:
         client.connect(home, "mcp", agent).close()
     return home
@@ -30,12 +30,13 @@ def install_options() -> list[click.Parameter]:
     ]
 
 
-def install_files(folder: Path, files: dict[str, str], dry_run: bool, yes: bool, as_json: bool) -> None:
+def install_files(folder: Path, files: dict[str, str], dry_run: bool, yes: bool) -> None:
     """Show the changes, ask for confirmation if a file would be replaced, and write the files."""
     import difflib
 
     from vaultwire.ops.kit.files import apply_placements, plan_placements
 
+    as_json = wants_json()
     placements = plan_placements(folder.expanduser().absolute(), files)
     for placement in placements if not as_json else ():
         click.echo(f"{placement.change:8}{style_text(placement.path)}")

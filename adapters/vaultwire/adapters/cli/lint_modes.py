@@ -10,8 +10,9 @@ import click
 import msgspec
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli import render
-from vaultwire.adapters.cli.owner_calls import call_daemon, print_and_exit, print_json
+from vaultwire.adapters.cli.options import wants_json
+from vaultwire.adapters.cli.owner_calls import call_daemon, print_and_exit
+from vaultwire.adapters.cli.render import print_answer
 from vaultwire.adapters.cli.render.lint import format_totals, print_changes
 from vaultwire.adapters.cli.terminal import print_notice
 from vaultwire.ops import lock
@@ -35,36 +36,34 @@ def fetch_findings(home: Home, arguments: dict[str, Any], config: Path | None) -
     return call_daemon(home, LINT_ALL, **arguments)
 
 
-def run_write(
-    home: Home, operation: Operation, arguments: dict[str, Any], as_json: bool, *, ask_first: bool
-) -> NoReturn:
+def run_write(home: Home, operation: Operation, arguments: dict[str, Any], *, ask_first: bool) -> NoReturn:
     """Only a daemon can write, so if none runs, one is started and then stopped. `ask_first` previews a fix."""
     starts_daemon = not lock.is_held(home)
     try:
         if ask_first:
             call_daemon(home, STATUS, sync=True)
             preview = call_daemon(home, LINT_FIX, dry_run=True, **arguments)
-            if as_json or not preview.links:
-                print_and_exit(preview, as_json)
-            render.print_answer(preview)
+            if wants_json() or not preview.links:
+                print_and_exit(preview)
+            print_answer(preview)
             if not sys.stdin.isatty():
                 print_notice("Nothing was changed. Add --yes to apply this.")
                 sys.exit(0)
             click.confirm("Apply this?", abort=True)
             arguments = arguments | {"shown": preview.shown}
-        print_and_exit(call_daemon(home, operation, **arguments), as_json)
+        print_and_exit(call_daemon(home, operation, **arguments))
     finally:
         # A service may have taken over in the meantime, and must keep running.
         if starts_daemon and (running := client.probe_daemon(home)) and running["on_demand"]:
             client.stop_daemon(home)
 
 
-def watch_findings(home: Home, arguments: dict[str, Any], as_json: bool) -> NoReturn:
+def watch_findings(home: Home, arguments: dict[str, Any]) -> NoReturn:
     """If the daemon stops, this waits for another. Starting one would undo `vaultwire stop`."""
     with suppress(KeyboardInterrupt):
         answer = call_daemon(home, LINT_WATCH, **arguments)
         while True:
-            _print_update(answer, as_json)
+            _print_update(answer)
             answer = _wait_for_changes(home, arguments | {"since": answer.generation, "run": answer.run})
     sys.exit(0)
 
@@ -87,11 +86,11 @@ def _wait_for_changes(home: Home, arguments: dict[str, Any]) -> LintResult:
         time.sleep(_RECONNECT_SECONDS)
 
 
-def _print_update(answer: LintResult, as_json: bool) -> None:
+def _print_update(answer: LintResult) -> None:
     if answer.resolved is not None and not (answer.total or answer.total_resolved):
         return
-    if as_json:
-        print_json(answer)
+    if wants_json():
+        print_answer(answer)
     elif answer.resolved is None:
         print_notice(f"{format_totals(answer)} Watching for changes; Ctrl-C ends.")
     else:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from vaultwire.adapters.cli import commands
-from vaultwire.adapters.cli.options import json_option, pass_options_to_subcommand, vault_option
+from vaultwire.adapters.cli.options import shared_options
 from vaultwire.adapters.display_text import escape_controls
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.version import VERSION
@@ -60,15 +60,12 @@ class _LazyCommands(click.Group):
 
 @click.group(
     cls=_LazyCommands,
-    params=[vault_option(), json_option()],
+    params=shared_options(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="vaultwire")
-@click.pass_context
-def main(context: click.Context, vault: str | None, as_json: bool) -> None:
+def main() -> None:
     """Make a Markdown or Obsidian vault the shared memory of your AI agents."""
-    if vault or as_json:
-        pass_options_to_subcommand(context)
 
 
 if __name__ == "__main__":

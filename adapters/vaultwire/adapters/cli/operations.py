@@ -4,26 +4,20 @@ import json
 import os
 import sys
 from functools import partial, update_wrapper
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 from msgspec import inspect
 
-from vaultwire.adapters.cli.options import json_option, vault_option
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options
 from vaultwire.adapters.cli.owner_calls import call_daemon, print_and_exit
 from vaultwire.adapters.cli.path_arguments import resolve_path_arguments
-from vaultwire.ops.home import locate_vault
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.base import Operation
 
 
 def build_command(operation: Operation, name: str | None = None) -> click.Command:
     """`name` overrides the name of a command in a group, such as `list` for `review_list`."""
-
-    def run(vault: str | None, as_json: bool, **options: Any) -> None:
-        home = locate_vault(vault)
-        arguments = resolve_path_arguments(home.root, to_arguments(options))
-        print_and_exit(call_daemon(home, operation, **arguments), as_json)
 
     struct = inspect.type_info(operation.input)
     assert isinstance(struct, inspect.StructType)
@@ -33,10 +27,15 @@ def build_command(operation: Operation, name: str | None = None) -> click.Comman
     argument_help = [_describe_argument(fields[name]) for name in operation.arguments]
     return click.Command(
         name or operation.name.replace("_", "-"),
-        callback=run,
-        params=[*parameters, vault_option(), json_option()],
+        callback=partial(run_operation, operation),
+        params=[*parameters, *shared_options()],
         help="\n\n".join([operation.summary, *argument_help]),
     )
+
+
+def run_operation(operation: Operation, /, **options: Any) -> NoReturn:
+    home = locate_chosen_vault()
+    print_and_exit(call_daemon(home, operation, **resolve_path_arguments(home.root, to_arguments(options))))
 
 
 def to_arguments(options: dict[str, Any]) -> dict[str, Any]:

@@ -3,13 +3,11 @@
 import sys
 from typing import Any, NoReturn, Protocol, TypeVar, cast
 
-import click
 import msgspec
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli import render
 from vaultwire.adapters.cli.progress import show_indexing
-from vaultwire.adapters.display_text import escape_json_controls
+from vaultwire.adapters.cli.render import print_answer
 from vaultwire.ops.home import Home
 from vaultwire.schemas.operations.base import Answer
 from vaultwire.schemas.operations.reads import STATUS, Progress, Status
@@ -47,20 +45,9 @@ def call_daemon(home: Home, operation: _OperationOf[AnswerT], /, **arguments: An
         return msgspec.convert(connection.call(operation.name, arguments), operation.output)
 
 
-def print_and_exit(answer: Answer, as_json: bool) -> NoReturn:
+def print_and_exit(answer: Answer) -> NoReturn:
     """Print the answer, and exit with the status that it calls for."""
-    if as_json:
-        print_json(answer)
-    else:
-        render.print_answer(answer)
-    sys.exit(_choose_exit_status(answer))
-
-
-def print_json(value: object) -> None:
-    click.echo(escape_json_controls(msgspec.json.encode(value)))
-
-
-def _choose_exit_status(answer: Answer) -> int:
+    print_answer(answer)
     if isinstance(answer, WriteResult):
-        return _EXIT_STATUS.get(answer.outcome, 0)
-    return NOT_RUNNING if isinstance(answer, Status) and answer.pid is None else 0
+        sys.exit(_EXIT_STATUS.get(answer.outcome, 0))
+    sys.exit(NOT_RUNNING if isinstance(answer, Status) and answer.pid is None else 0)

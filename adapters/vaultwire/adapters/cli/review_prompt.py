@@ -6,8 +6,8 @@ from contextlib import suppress
 import click
 import msgspec
 
-from vaultwire.adapters.cli import render
 from vaultwire.adapters.cli.owner_calls import call_daemon
+from vaultwire.adapters.cli.render import print_answer
 from vaultwire.adapters.cli.terminal import print_notice, style_text
 from vaultwire.ops.home import Home
 from vaultwire.schemas import limits
@@ -77,7 +77,7 @@ def _prompt_decision(
     ids = [proposal.id for proposal in proposals]
     while True:
         try:
-            render.print_answer(preview := preview or call_daemon(home, review.REVIEW_SHOW, ids=ids))
+            print_answer(preview := preview or call_daemon(home, review.REVIEW_SHOW, ids=ids))
         except Refusal as refusal:
             print_notice(str(refusal), "red")
         try:
@@ -85,15 +85,15 @@ def _prompt_decision(
                 print_notice(f"With [t], from now on {' and '.join(rule.describe() for rule in preview.trust)}.")
             match key := _read_key(_list_keys(preview, is_batch=len(ids) > 1, has_more=has_more)):
                 case "a" | "t" if preview:
-                    render.print_answer(call_daemon(home, review.REVIEW_APPROVE, ids=ids, shown=preview.shown))
+                    print_answer(call_daemon(home, review.REVIEW_APPROVE, ids=ids, shown=preview.shown))
                     for rule in preview.trust if key == "t" else ():
-                        render.print_answer(call_daemon(home, review.TRUST, **msgspec.to_builtins(rule)))
+                        print_answer(call_daemon(home, review.TRUST, **msgspec.to_builtins(rule)))
                 case "r":
                     comment = click.prompt("Why (optional)", default="", show_default=False)
-                    render.print_answer(call_daemon(home, review.REVIEW_REJECT, ids=ids, comment=comment or None))
+                    print_answer(call_daemon(home, review.REVIEW_REJECT, ids=ids, comment=comment or None))
                 case "c":
                     comment = click.prompt("What should change")
-                    render.print_answer(call_daemon(home, review.REVIEW_REVISE, id=ids[0], comment=comment))
+                    print_answer(call_daemon(home, review.REVIEW_REVISE, id=ids[0], comment=comment))
                 case "e" if preview:
                     if (text := click.edit(preview.text, extension=".md")) is not None:
                         call_daemon(home, review.REVIEW_EDIT, id=ids[0], text=text)

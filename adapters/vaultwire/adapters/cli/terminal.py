@@ -1,10 +1,12 @@
 """Prints styled text to a terminal, with control characters escaped."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
+from vaultwire.adapters.cli.options import wants_json
 from vaultwire.adapters.display_text import escape_controls, escape_invisible, escape_line
 
 
@@ -12,6 +14,16 @@ def style_text(text: object, **style: Any) -> str:
     """Escape `text` so that it stays on one line, and apply click's `style`."""
     line = escape_line(str(text))
     return click.style(line, **style) if style else line
+
+
+def print_result(fields: Mapping[str, object], text: str) -> None:
+    """Print the fields if --json was given, and otherwise the text."""
+    click.echo(json.dumps(fields, default=str) if wants_json() else escape_controls(text))
+
+
+def print_columns(*columns: object) -> None:
+    """Print the columns, which must be escaped already, on one line. Empty ones are left out."""
+    click.echo("  ".join(str(column) for column in columns if column).rstrip())
 
 
 def print_notice(text: str, colour: str | None = None) -> None:

@@ -7,26 +7,25 @@ from html import escape
 
 import click
 
-from vaultwire.adapters.cli import render
-from vaultwire.adapters.cli.options import json_option, vault_option
-from vaultwire.adapters.cli.owner_calls import call_daemon, print_and_exit
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options, wants_json
+from vaultwire.adapters.cli.owner_calls import call_daemon
+from vaultwire.adapters.cli.render import print_answer
 from vaultwire.adapters.cli.terminal import print_notice
 from vaultwire.engine.disk.private_files import write_private
-from vaultwire.ops.home import Home, locate_vault
+from vaultwire.ops.home import Home
 from vaultwire.schemas.operations.console import CONSOLE
 
 
-@click.command(params=[vault_option(), json_option()])
+@click.command(params=shared_options())
 @click.option("--no-open", is_flag=True, help="Only print the link.")
-def console(vault: str | None, as_json: bool, no_open: bool) -> None:
+def console(no_open: bool) -> None:
     """Open the console in your browser: review, memory, lint, search, agents and activity."""
-    home = locate_vault(vault)
+    home = locate_chosen_vault()
     link = call_daemon(home, CONSOLE)
-    if as_json or no_open or not _has_desktop():
-        print_and_exit(link, as_json)
-    render.print_answer(link)
-    print_notice("Opening your browser. If the console does not appear, open the link yourself.")
-    _open_browser(home, link.url)
+    print_answer(link)
+    if _has_desktop() and not (no_open or wants_json()):
+        print_notice("Opening your browser. If the console does not appear, open the link yourself.")
+        _open_browser(home, link.url)
 
 
 def _has_desktop() -> bool:

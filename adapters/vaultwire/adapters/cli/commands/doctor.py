@@ -8,11 +8,11 @@ import click
 import msgspec
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli.options import json_option, vault_option
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options, wants_json
 from vaultwire.adapters.cli.terminal import style_text
 from vaultwire.ops.doctor import run_checks
 from vaultwire.ops.doctor.check import DaemonInfo
-from vaultwire.ops.home import Home, locate_vault
+from vaultwire.ops.home import Home
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.agents import AGENT_LIST, AgentList
 from vaultwire.schemas.operations.reads import STATUS, Status
@@ -21,14 +21,14 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _ANSWER_SECONDS = 10.0
 
 
-@click.command(params=[vault_option(), json_option()])
-def doctor(vault: str | None, as_json: bool) -> None:
+@click.command(params=shared_options())
+def doctor() -> None:
     """Check the set-up, and say how to fix each problem. Starts no daemon. Exits with 1 if a check fails."""
-    home = locate_vault(vault)
+    home = locate_chosen_vault()
     report = run_checks(home, _query_daemon(home))
-    if as_json:
+    if wants_json():
         click.echo(json.dumps(msgspec.to_builtins(report)))
-    for check in () if as_json else report.checks:
+    for check in () if wants_json() else report.checks:
         state = style_text(check.state.ljust(8), fg=_COLOURS.get(check.state))
         click.echo(f"{state}{check.name:12} {style_text(check.detail)}")
         if check.remedy:

@@ -11,10 +11,9 @@ import click
 import msgspec
 
 from vaultwire.adapters.cli.operations import to_arguments
-from vaultwire.adapters.cli.options import json_option, vault_option
-from vaultwire.adapters.cli.owner_calls import call_daemon, print_json
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options
+from vaultwire.adapters.cli.owner_calls import call_daemon
 from vaultwire.adapters.cli.render import print_answer
-from vaultwire.ops.home import locate_vault
 from vaultwire.schemas import limits
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.upkeep import IMPORT, ImportFile
@@ -25,14 +24,18 @@ _TOOL_FOLDERS = (".claude", ".cursor")
 _MAX_BYTES = limits.REQUEST_BYTES // 2  # Leaves room for JSON's escapes.
 
 
-@click.command("import", params=[vault_option(), json_option()])
+@click.command("import", params=shared_options())
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--project", help="The project to import into. Default: the git repository that holds PATH, if any.")
 @click.option("--global", "is_global", is_flag=True, help="Import into global memory, even from a repository.")
 @click.option("--apply", is_flag=True, help="Import the memories. Without it, only show them.")
 @click.option("--force", is_flag=True, help="Start a new project despite a similar name.")
 def import_(
-    path: Path, project: str | None, is_global: bool, apply: bool, force: bool, vault: str | None, as_json: bool
+    path: Path,
+    project: str | None,
+    is_global: bool,
+    apply: bool,
+    force: bool,
 ) -> None:
     """Bring in memories from another tool's file or folder.
 
@@ -54,8 +57,8 @@ def import_(
         raise Refusal(f"{path} holds no file that `import` reads. `vaultwire import --help` lists the formats.")
     project = project or (str(repository) if repository and not is_global else None)
     arguments = to_arguments({"files": msgspec.to_builtins(files), "project": project, "apply": apply, "force": force})
-    answer = call_daemon(locate_vault(vault), IMPORT, **arguments)
-    (print_json if as_json else print_answer)(answer)
+    answer = call_daemon(locate_chosen_vault(), IMPORT, **arguments)
+    print_answer(answer)
     sys.exit(1 if any(file.error for file in answer.files) else 0)
 
 

@@ -7,13 +7,15 @@ from typing import Any
 import click
 
 from vaultwire.adapters.cli.operations import build_command, to_arguments
+from vaultwire.adapters.cli.options import get_vault_option, wants_json
 from vaultwire.adapters.cli.owner_calls import call_daemon, print_and_exit
 from vaultwire.adapters.cli.terminal import print_notice
 from vaultwire.ops.home import list_homes, locate_vault
 from vaultwire.schemas.operations.layout import INIT
 
 
-def _run(path: Path | None, vault: str | None, as_json: bool, **options: Any) -> None:
+def _run(path: Path | None, **options: Any) -> None:
+    vault = get_vault_option()
     if path and vault:
         raise click.UsageError("Give the vault as PATH or with --vault, but not both.")
     folder = str(path) if path else vault
@@ -24,9 +26,9 @@ def _run(path: Path | None, vault: str | None, as_json: bool, **options: Any) ->
     if folder and not options["dry_run"]:
         Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
     home = locate_vault(folder)
-    if not as_json:
+    if not wants_json():
         print_notice(f"In {home.root}:")
-    print_and_exit(call_daemon(home, INIT, **to_arguments(options)), as_json)
+    print_and_exit(call_daemon(home, INIT, **to_arguments(options)))
 
 
 init = build_command(INIT)

@@ -2,26 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from vaultwire.adapters.cli import lint_modes, render
-from vaultwire.adapters.cli.options import json_option, vault_option
-from vaultwire.adapters.cli.owner_calls import print_json
+from vaultwire.adapters.cli import lint_modes
+from vaultwire.adapters.cli.options import choose_json, locate_chosen_vault, shared_options, wants_json
 from vaultwire.adapters.cli.path_arguments import resolve_path_arguments
+from vaultwire.adapters.cli.render import print_answer, print_json
 from vaultwire.adapters.cli.sarif import build_sarif
 from vaultwire.adapters.display_text import escape_controls
-from vaultwire.ops.home import Home, locate_vault
 from vaultwire.schemas.errors import Refusal
-from vaultwire.schemas.operations.lint import LINT_FIX, LINT_REPORT, LintResult
+from vaultwire.schemas.operations.lint import LINT_FIX, LINT_REPORT
 from vaultwire.schemas.rules import SEVERITIES
 
 _PER_RULE = 10
 _EXIT_FINDINGS, _EXIT_FAILED = 1, 2
 
 
-@click.command(params=[vault_option(), json_option()])
+@click.command(params=shared_options())
 @click.argument("path", required=False)
 @click.option("--rule", help="List only findings of this rule.")
 @click.option("--severity", type=click.Choice(SEVERITIES), help="List only findings of this severity or worse.")
@@ -48,8 +47,6 @@ _EXIT_FINDINGS, _EXIT_FAILED = 1, 2
 @click.option("--yes", "-y", is_flag=True, help="With --fix: do not ask first.")
 @click.option("--report", is_flag=True, help="Write a dated health note in the vault.")
 def lint(
-    vault: str | None,
-    as_json: bool,
     list_all: bool,
     output_format: str,
     fail_on: str,
@@ -67,8 +64,10 @@ def lint(
     Exits with 0 if nothing is as bad as --fail-on, 1 if something is, and 2 if the check could not be made.
     """
     arguments = {name: value for name, value in options.items() if value is not None}
-    output_format = "json" if as_json else output_format
-    if watch + fix + report + (output_format == "sarif") > 1:
+    if output_format == "json":
+        choose_json()
+    is_sarif = output_format == "sarif" and not wants_json()
+    if watch + fix + report + is_sarif > 1:
         raise click.UsageError("Give only one of --watch, --fix, --report and --format sarif.")
     if config and (watch or fix or report):
         raise click.UsageError("--config is for a single check. A daemon follows the owner's config.")
@@ -77,27 +76,24 @@ def lint(
     if yes and not fix:
         raise click.UsageError("--yes goes with --fix.")
     try:
-        home = locate_vault(vault)
+        home = locate_chosen_vault()
         arguments = resolve_path_arguments(home.root, arguments)
         if watch:
-            lint_modes.watch_findings(home, arguments, output_format == "json")
+            lint_modes.watch_findings(home, arguments)
         if fix or report:
             operation = LINT_FIX if fix else LINT_REPORT
-            lint_modes.run_write(home, operation, arguments, output_format == "json", ask_first=fix and not yes)
-        if output_format == "text" and not (list_all or arguments.keys() & {"rule", "limit", "since"}):
+            lint_modes.run_write(home, operation, arguments, ask_first=fix and not yes)
+        if not (is_sarif or wants_json() or list_all or arguments.keys() & {"rule", "limit", "since"}):
             arguments["per_rule"] = _PER_RULE
-        _print_and_exit(lint_modes.fetch_findings(home, arguments, config), home, output_format, fail_on)
+        answer = lint_modes.fetch_findings(home, arguments, config)
     except BrokenPipeError:
         raise
     except (Refusal, OSError) as error:
         click.echo(f"Error: {escape_controls(str(error))}", err=True)
         sys.exit(_EXIT_FAILED)
-
-
-def _print_and_exit(answer: LintResult, home: Home, output_format: str, fail_on: str) -> NoReturn:
-    if output_format == "text":
-        render.print_answer(answer)
+    if is_sarif:
+        print_json(build_sarif(answer.findings, home.root, Path.cwd()))
     else:
-        print_json(answer if output_format == "json" else build_sarif(answer.findings, home.root, Path.cwd()))
+        print_answer(answer)
     failing = () if fail_on == "never" else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
     sys.exit(_EXIT_FINDINGS if any(severity in answer.by_severity for severity in failing) else 0)

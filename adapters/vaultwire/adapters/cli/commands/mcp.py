@@ -2,12 +2,11 @@
 
 import click
 
-from vaultwire.adapters.cli.options import agent_option, vault_option
+from vaultwire.adapters.cli.options import agent_option, locate_chosen_vault, vault_option
 from vaultwire.adapters.mcp.relay import relay_stdio
-from vaultwire.ops.home import locate_vault
 
 
 @click.command(params=[agent_option(), vault_option()])
-def mcp(vault: str | None, agent: str | None) -> None:
+def mcp(agent: str | None) -> None:
     """Serve MCP on standard input and output, for an agent's client. Starts the daemon if none runs."""
-    relay_stdio(locate_vault(vault), agent)
+    relay_stdio(locate_chosen_vault(), agent)

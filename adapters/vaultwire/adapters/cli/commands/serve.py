@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from vaultwire.adapters.cli.options import vault_option
+from vaultwire.adapters.cli.options import get_vault_option, vault_option
 from vaultwire.ops.home import find_home, locate_vault
 
 
@@ -15,10 +15,10 @@ from vaultwire.ops.home import find_home, locate_vault
 @click.option("--port", type=click.IntRange(0, 65_535), help="The HTTP port on 127.0.0.1; 0 picks a free one.")
 @click.option("--service", is_flag=True, help="For a service manager: log to a file, and retry until it can start.")
 @click.option("--on-demand", is_flag=True, hidden=True)
-def serve(path: str | None, vault: str | None, port: int | None, service: bool, on_demand: bool) -> None:
+def serve(path: str | None, port: int | None, service: bool, on_demand: bool) -> None:
     """Run the daemon for the vault at PATH, in the foreground."""
     # A service may start before its vault is mounted.
-    home = find_home(Path(path)) if service and path else locate_vault(path or vault)
+    home = find_home(Path(path)) if service and path else locate_vault(path or get_vault_option())
     if on_demand and os.getsid(0) == os.getpid():
         # A relay that has been running since version 0.1 starts this process directly, and waits for it to end.
         os.posix_spawn(sys.executable, sys.orig_argv, os.environ)

@@ -8,11 +8,10 @@ from itertools import chain
 import click
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli.options import json_option, vault_option
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options, wants_json
 from vaultwire.adapters.cli.owner_calls import NOT_RUNNING
-from vaultwire.adapters.cli.terminal import print_notice, print_rows, style_text
+from vaultwire.adapters.cli.terminal import print_notice, print_result, print_rows, style_text
 from vaultwire.adapters.display_text import escape_controls, escape_json_controls
-from vaultwire.ops.home import locate_vault
 from vaultwire.ops.logs import follow_lines, read_last_lines
 from vaultwire.ops.service import SERVICE_KINDS, get_service
 from vaultwire.ops.service.base import Service, ServiceState
@@ -25,7 +24,7 @@ def _service_options() -> list[click.Parameter]:
     kind = click.Option(
         ["--kind"], type=click.Choice(list(SERVICE_KINDS)), help="The service manager. Default: this system's."
     )
-    return [kind, vault_option(), json_option()]
+    return [kind, *shared_options()]
 
 
 @click.group()
@@ -34,12 +33,15 @@ def service() -> None:
 
 
 @service.command(params=_service_options())
-def install(kind: str | None, vault: str | None, as_json: bool) -> None:
+def install(kind: str | None) -> None:
     """Start the service now and at each login. Run it again after an upgrade."""
+    install_service(get_service(locate_chosen_vault(), kind))
+
+
+def install_service(unit: Service) -> None:
     from vaultwire.engine.config.settings import load_config
 
-    home = locate_vault(vault)
-    unit = get_service(home, kind)
+    home = unit.home
     home.create()
     load_config(home.config, home.root, home.state)
     running = client.probe_daemon(home)
@@ -51,50 +53,50 @@ def install(kind: str | None, vault: str | None, as_json: bool) -> None:
         if time.monotonic() > deadline:
             raise Refusal(f"The service is installed but not serving: {state.detail}. See `vaultwire service logs`.")
         time.sleep(0.1)
-    _print_state(unit, state, as_json)
-    if unit.kind == "systemd" and not as_json:
+    _print_state(unit, state)
+    if unit.kind == "systemd" and not wants_json():
         print_notice("It runs while you are logged in. `loginctl enable-linger` keeps it running from boot.")
 
 
 @service.command(params=_service_options())
-def uninstall(kind: str | None, vault: str | None, as_json: bool) -> None:
+def uninstall(kind: str | None) -> None:
     """Stop the service and remove it. Notes, config and history stay."""
-    unit = get_service(locate_vault(vault), kind)
+    unit = get_service(locate_chosen_vault(), kind)
     removed = unit.uninstall()
     message = f"Removed {unit.name}." if removed else "No service is installed for this vault."
-    click.echo(json.dumps({"removed": removed, "name": unit.name}) if as_json else message)
+    print_result({"removed": removed, "name": unit.name}, message)
 
 
 @service.command(params=_service_options())
-def status(kind: str | None, vault: str | None, as_json: bool) -> None:
+def status(kind: str | None) -> None:
     """Say whether the service is installed and running. Exits with 3 unless it runs."""
-    unit = get_service(locate_vault(vault), kind)
+    unit = get_service(locate_chosen_vault(), kind)
     state = unit.state() if unit.file.exists() else ServiceState(False, "not installed")
-    _print_state(unit, state, as_json)
+    _print_state(unit, state)
     sys.exit(0 if state.running else NOT_RUNNING)
 
 
-@service.command(params=[vault_option(), json_option()])
+@service.command(params=shared_options())
 @click.option("--lines", "-n", default=50, type=click.IntRange(0), help="Print the last N lines. Default: 50.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing lines as they are written.")
-def logs(vault: str | None, as_json: bool, lines: int, follow: bool) -> None:
+def logs(lines: int, follow: bool) -> None:
     """Print the log of the service, and of daemons that clients started."""
-    home = locate_vault(vault)
+    home = locate_chosen_vault()
     if not home.log.exists():
         return print_notice("Nothing has been logged for this vault. `vaultwire serve` logs to its terminal.")
     if home.crash_log.exists() and home.crash_log.stat().st_size:
         print_notice(f"Crashes and standard error are in {home.crash_log}.")
     for line in chain(read_last_lines(home.log, lines), follow_lines(home.log) if follow else ()):
         text = line.decode(errors="replace")
-        click.echo(escape_json_controls(text.encode()) if as_json else _format_log_line(text))
+        click.echo(escape_json_controls(text.encode()) if wants_json() else _format_log_line(text))
 
 
 @service.command("print", params=_service_options())
-def print_(kind: str | None, vault: str | None, as_json: bool) -> None:
+def print_(kind: str | None) -> None:
     """Print the systemd unit or launchd property list, without installing it."""
-    unit = get_service(locate_vault(vault), kind)
+    unit = get_service(locate_chosen_vault(), kind)
     text = unit.definition()
-    click.echo(json.dumps(_identify_unit(unit) | {"text": text}) if as_json else text.encode(), nl=as_json)
+    click.echo(json.dumps(_identify_unit(unit) | {"text": text}) if wants_json() else text.encode(), nl=wants_json())
 
 
 def _is_serving(unit: Service, state: ServiceState) -> bool:
@@ -106,9 +108,9 @@ def _identify_unit(unit: Service) -> dict[str, object]:
     return {"kind": unit.kind, "name": unit.name, "file": str(unit.file)}
 
 
-def _print_state(unit: Service, state: ServiceState, as_json: bool) -> None:
+def _print_state(unit: Service, state: ServiceState) -> None:
     installed, current = unit.file.exists(), unit.is_current()
-    if as_json:
+    if wants_json():
         about = {"log": str(unit.home.log), "installed": installed, "current": current}
         return click.echo(json.dumps(_identify_unit(unit) | about | state._asdict()))
     rows = {

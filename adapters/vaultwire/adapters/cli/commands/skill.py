@@ -15,10 +15,10 @@ def skill() -> None:
 
 @skill.command(params=install_options())
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def install(folder: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+def install(folder: Path, dry_run: bool, yes: bool) -> None:
     """Put the skill in DIR, a client's folder of skills, such as ~/.claude/skills."""
     is_skill_folder = folder.name == NAME  # The skill's own folder was given.
-    install_files(folder.parent if is_skill_folder else folder, build_files(), dry_run, yes, as_json)
+    install_files(folder.parent if is_skill_folder else folder, build_files(), dry_run, yes)
 
 
 @skill.command("print")

@@ -1,17 +1,15 @@
 """`vaultwire stop`."""
 
-import json
-
 import click
 
 from vaultwire.adapters import client
-from vaultwire.adapters.cli.options import json_option, vault_option
-from vaultwire.ops.home import locate_vault
+from vaultwire.adapters.cli.options import locate_chosen_vault, shared_options
+from vaultwire.adapters.cli.terminal import print_result
 
 
-@click.command(params=[vault_option(), json_option()])
-def stop(vault: str | None, as_json: bool) -> None:
+@click.command(params=shared_options())
+def stop() -> None:
     """Stop the daemon, once it has finished the writes that it has accepted."""
-    pid = client.stop_daemon(locate_vault(vault))
+    pid = client.stop_daemon(locate_chosen_vault())
     message = f"Stopped process {pid}." if pid else "No daemon is running."
-    click.echo(json.dumps({"stopped": pid is not None, "pid": pid}) if as_json else message)
+    print_result({"stopped": pid is not None, "pid": pid}, message)

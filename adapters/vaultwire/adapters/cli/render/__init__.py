@@ -1,15 +1,19 @@
-"""Prints answers as text. There is one module here for each module of `schemas.operations`, with the same name."""
+"""Prints answers, as text or as JSON."""
 
-from functools import singledispatch
-from importlib import import_module
-from importlib.util import find_spec
+import click
+import msgspec
 
+from vaultwire.adapters.cli.options import wants_json
+from vaultwire.adapters.cli.render import lint, oversight, reads, writes  # noqa: F401 - They register renderers.
+from vaultwire.adapters.cli.render.base import render
 from vaultwire.adapters.cli.terminal import print_notice
+from vaultwire.adapters.display_text import escape_json_controls
 from vaultwire.schemas.operations.base import Answer
 
 
 def print_answer(answer: Answer) -> None:
-    load_renderers(type(answer))
+    if wants_json():
+        return print_json(answer)
     render(answer)
     if cursor := getattr(answer, "next_cursor", None):
         print_notice(f"There is more: add --cursor {cursor}.")
@@ -19,13 +23,5 @@ def print_answer(answer: Answer) -> None:
         print_notice(answer.warning, "yellow")
 
 
-def load_renderers(answer_type: type[Answer]) -> None:
-    """Import the renderers of this type and of its base types, which serve for a type that has none of its own."""
-    for base in answer_type.__mro__[: answer_type.__mro__.index(Answer)]:
-        if find_spec(module := f"{__name__}.{base.__module__.rpartition('.')[2]}"):
-            import_module(module)
-
-
-@singledispatch
-def render(answer: Answer) -> None:
-    raise NotImplementedError(type(answer))
+def print_json(value: object) -> None:
+    click.echo(escape_json_controls(msgspec.json.encode(value)))

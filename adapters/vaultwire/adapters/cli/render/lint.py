@@ -4,7 +4,7 @@ from itertools import groupby
 
 import click
 
-from vaultwire.adapters.cli.render import render
+from vaultwire.adapters.cli.render.base import render
 from vaultwire.adapters.cli.terminal import print_notice, style_text
 from vaultwire.schemas.findings import Finding
 from vaultwire.schemas.operations import lint
