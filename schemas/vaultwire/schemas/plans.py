@@ -1,5 +1,6 @@
 """What a planner hands to the writer."""
 
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -26,6 +27,7 @@ class Move(Struct, frozen=True):
 
 Step = Put | Move
 WrittenT = TypeVar("WrittenT", bound=WriteResult, covariant=True)
+_AnswerT = TypeVar("_AnswerT", bound=WriteResult)
 
 
 class Plan(Struct, Generic[WrittenT], frozen=True):
@@ -40,3 +42,10 @@ class Plan(Struct, Generic[WrittenT], frozen=True):
     marks: dict[str, bytes] = {}
     # Folders to remove afterwards if nothing is left in them, deepest first.
     emptied: tuple[str, ...] = ()
+
+
+def combine_plans(answer: _AnswerT, plans: Sequence[Plan[WriteResult]], summary: str) -> Plan[_AnswerT]:
+    """One plan that carries out all of these, in order."""
+    steps = tuple(step for plan in plans for step in plan.steps)
+    topics = frozenset(topic for plan in plans for topic in plan.topics)
+    return Plan(answer, steps, summary, topics, {name: value for plan in plans for name, value in plan.marks.items()})

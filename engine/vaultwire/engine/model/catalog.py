@@ -15,7 +15,6 @@ from vaultwire.schemas.memory import Record, RecordStatus, State
 
 SortKey = tuple[float, str]  # Sorts the newest first, and ends with the path.
 Bucket = tuple[str, State]  # A project, empty for global memory, and a state.
-_RESORT_THRESHOLD = 64  # Up to this many changes to a bucket, moving each is quicker than sorting it again.
 _GUIDING_KINDS = ("rule", "decision", "preference", "constraint", "convention")
 
 BucketT = TypeVar("BucketT")
@@ -232,13 +231,11 @@ def _update_buckets(
     buckets = dict(before)
     for bucket in removed.keys() | added.keys():
         keys = list(buckets.pop(bucket, ()))
-        if len(removed[bucket]) + len(added[bucket]) > _RESORT_THRESHOLD:
-            keys = sorted(set(keys).difference(removed[bucket]).union(added[bucket]))
-        else:
-            for key in removed[bucket]:
-                del keys[bisect_left(keys, key)]
-            for key in added[bucket]:
-                insort(keys, key)
+        # In these orders, emptying or filling a whole bucket only ever changes its end.
+        for key in sorted(removed[bucket], reverse=True):
+            del keys[bisect_left(keys, key)]
+        for key in sorted(added[bucket]):
+            insort(keys, key)
         if keys:
             buckets[bucket] = keys
     return buckets

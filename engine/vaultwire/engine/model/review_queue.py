@@ -61,8 +61,13 @@ class ReviewQueue:
     def list_open(self) -> list[Proposal]:
         return self._list_group("open")
 
-    def list_open_for(self, target: str) -> list[Proposal]:
-        return self._list_group(f"target:{target}")
+    def list_open_for(self, target: str, caller: str | None = None) -> list[Proposal]:
+        return [proposal for proposal in self._list_group(f"target:{target}") if caller in (None, proposal.caller)]
+
+    def list_earlier(self, proposal: Proposal) -> list[Proposal]:
+        """The open proposals that this one may build on: its agent's earlier ones for the same note."""
+        own = self.list_open_for(proposal.current_target, proposal.caller)
+        return [other for other in own if other.created < proposal.created]
 
     def list_for_task(self, task: str) -> list[Proposal]:
         return self._list_group(f"task:{task}")

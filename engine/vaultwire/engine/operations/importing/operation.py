@@ -20,7 +20,7 @@ from vaultwire.engine.operations.tasks.capture_source import capture_source
 from vaultwire.engine.planning.memory.duplicate_records import find_near_duplicate, normalize_wording
 from vaultwire.engine.planning.memory.hubs import plan_hub
 from vaultwire.engine.planning.memory.new_record import build_record
-from vaultwire.engine.planning.memory.project_names import check_project_name
+from vaultwire.engine.planning.memory.project_names import identify_written_project
 from vaultwire.engine.planning.policy.script_guard import escape_new_scripts
 from vaultwire.engine.planning.proposals.drafts import Author
 from vaultwire.engine.writer.plan_context import PlanContext
@@ -40,8 +40,7 @@ _KNOWN_FORMATS = (
 
 
 def import_memories(context: PlanContext, request: ImportInput) -> Plan[ImportResult]:
-    check_project_name(context, request.project, force=request.force)
-    project = context.identify_project(request.project) if request.project else None
+    project = identify_written_project(context, request.project, force=request.force)
     files, read = _read_files(request.files)
     if (count := sum(len(each.statements) for each in read.values())) > limits.IMPORTED_RECORDS:
         raise Refusal(f"That is {count:,} memories, and one import takes {limits.IMPORTED_RECORDS:,}. Split it up.")

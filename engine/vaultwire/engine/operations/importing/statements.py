@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from vaultwire.engine.edit.splice import apply_splices
 from vaultwire.engine.markdown.scanner import scan_markdown
 from vaultwire.engine.planning.memory.duplicate_records import has_negation
 
@@ -41,21 +42,18 @@ def remove_html_comments(text: str) -> str:
     data = text.encode()
     # `%%` starts a comment only in Obsidian.
     spans = scan_markdown(data.replace(b"%%", b"@@")).comments
-    return _replace_spans(data, [(start, end, b"\n" * data.count(b"\n", start, end)) for start, end in spans])
+    return apply_splices(data, [(start, end, b"\n" * data.count(b"\n", start, end)) for start, end in spans]).decode()
 
 
 def disable_links(text: str) -> str:
     """Links point to files of the other tool, and would be broken in the vault. So they become text or code."""
     data = text.encode()
-    links = (link for link in scan_markdown(data).links if link.style in ("wiki", "markdown"))
-    return _replace_spans(
-        data,
-        [
-            (link.start, link.end, source.strip(b"![]") if link.style == "wiki" else b"`" + source + b"`")
-            for link in links
-            if (source := data[link.start : link.end])
-        ],
-    )
+    splices: list[tuple[int, int, bytes]] = []
+    for link in sorted(scan_markdown(data).links, key=lambda link: link.start):
+        if link.style in ("wiki", "markdown") and not (splices and link.start < splices[-1][1]):  # Not a nested one.
+            source = data[link.start : link.end]
+            splices.append((link.start, link.end, source.strip(b"![]") if link.style == "wiki" else b"`%s`" % source))
+    return apply_splices(data, splices).decode()
 
 
 def split_statements(text: str) -> list[Statement]:
@@ -122,12 +120,3 @@ def _list_blocks(data: bytes) -> Iterator[_Block]:
 
 def _trim_label(text: str) -> str:
     return " ".join(text.replace("**", "").split()).rstrip(":：")
-
-
-def _replace_spans(data: bytes, replacements: list[tuple[int, int, bytes]]) -> str:
-    parts, position = [], 0
-    for start, end, new in sorted(replacements):
-        if start >= position:
-            parts += [data[position:start], new]
-            position = end
-    return b"".join([*parts, data[position:]]).decode()

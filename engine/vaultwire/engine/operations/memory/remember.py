@@ -15,7 +15,7 @@ from vaultwire.engine.operations.memory.waiting import continue_proposal
 from vaultwire.engine.planning.memory.duplicate_records import content_words, find_near_duplicate, normalize_wording
 from vaultwire.engine.planning.memory.hubs import plan_hub, portable_project_name
 from vaultwire.engine.planning.memory.new_record import build_record
-from vaultwire.engine.planning.memory.project_names import check_project_name
+from vaultwire.engine.planning.memory.project_names import identify_written_project
 from vaultwire.engine.planning.policy import memory_policy
 from vaultwire.engine.planning.proposals.drafts import Author, Draft
 from vaultwire.engine.planning.proposals.routing import apply_or_propose
@@ -28,7 +28,7 @@ from vaultwire.schemas.proposals import Risk
 
 
 def remember(context: PlanContext, request: RememberInput) -> Plan[RememberResult]:
-    check_project_name(context, None if request.scope == "global" else request.project, force=request.force)
+    identify_written_project(context, None if request.scope == "global" else request.project, force=request.force)
     return remember_unchecked(context, request)
 
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from vaultwire.engine.edit.prose import to_single_line
 from vaultwire.engine.generation.memory_scope import find_project_names
+from vaultwire.engine.markdown.frontmatter import get_texts
 from vaultwire.engine.model.catalog import priority_of
 from vaultwire.engine.model.record import claim_label, memory_text
 from vaultwire.engine.operations.memory.listing import describe_record
+from vaultwire.engine.operations.memory.references import quote_record
 from vaultwire.engine.operations.memory.remember import draft_record
 from vaultwire.engine.planning.memory.duplicate_records import Wording, content_words, is_paraphrase
 from vaultwire.engine.planning.proposals.drafts import Author, Draft
@@ -20,7 +22,7 @@ from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.memory import Record
 from vaultwire.schemas.operations.memory import REMEMBER, RememberInput, RememberResult
 from vaultwire.schemas.operations.upkeep import Merge, UpkeepInput, UpkeepReport
-from vaultwire.schemas.plans import Plan
+from vaultwire.schemas.plans import Plan, combine_plans
 from vaultwire.schemas.wording import format_count
 
 # No client can have this name, since theirs hold no space.
@@ -44,13 +46,12 @@ def upkeep(context: PlanContext, request: UpkeepInput) -> Plan[UpkeepReport]:
         if state == "current" and (not names or name in names)
     ]
     declined = {
-        str(proposal.request.get("supersedes"))
+        identity
         for proposal in context.generation.queue.list_by_caller(_PROPOSER.identity)
         if proposal.state == "rejected" and not proposal.replaced_by
+        for identity in get_texts(proposal.request, "supersedes")
     }
-    pairs = [
-        pair for group in groups for pair in _find_pairs(context, group) if str([pair.duplicate.id]) not in declined
-    ]
+    pairs = [pair for group in groups for pair in _find_pairs(context, group) if pair.duplicate.id not in declined]
     cutoff = (context.now - timedelta(days=request.days)).timestamp()
     stale = [record for group in groups for record in group if not record.pinned and _last_confirmed(record) < cutoff]
     stale.sort(key=lambda record: (_last_confirmed(record), record.path))
@@ -71,9 +72,7 @@ def upkeep(context: PlanContext, request: UpkeepInput) -> Plan[UpkeepReport]:
         merge.proposal = plan.answer.proposal
     answer.outcome = "queued"
     answer.message += f" {format_count(len(plans), 'merge')} can now be decided in `vaultwire review`."
-    steps = tuple(step for plan in plans for step in plan.steps)
-    marks = {name: value for plan in plans for name, value in plan.marks.items()}
-    return Plan(answer, steps, f"propose {format_count(len(plans), 'merge')}", marks=marks)
+    return combine_plans(answer, plans, f"propose {format_count(len(plans), 'merge')}")
 
 
 def _find_pairs(context: PlanContext, records: list[Record]) -> list[_Pair]:
@@ -108,7 +107,7 @@ def _find_pairs(context: PlanContext, records: list[Record]) -> list[_Pair]:
 
 def _propose_merge(context: PlanContext, pair: _Pair) -> Plan[RememberResult]:
     """A merge is a retraction of the duplicate, which names the record that stays."""
-    text = to_single_line(memory_text(context.generation.notes[pair.kept.path]), 500)
+    text = quote_record(context, pair.kept, 500)
     reason = f"Merged into {pair.kept.id}, which says: {text}"
     request = RememberInput(reason, supersedes=(pair.duplicate.id,), retract=True, task=_TASK)
 

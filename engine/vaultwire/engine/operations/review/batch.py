@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from vaultwire.engine import paths
 from vaultwire.engine.operations.review.redraft import DraftedProposal, redraft_proposal
 from vaultwire.engine.planning.memory.duplicate_records import normalize_wording
-from vaultwire.engine.planning.policy.notes_policy import find_mandatory_review_reason
 from vaultwire.engine.planning.proposals.archive import read_proposal_bytes
 from vaultwire.engine.planning.proposals.drafts import Draft
 from vaultwire.engine.writer.plan_context import PlanContext
@@ -21,6 +20,7 @@ from vaultwire.schemas.proposals import Proposal
 
 _MAX_BATCH_BYTES = 2 * 1024 * 1024
 _TASK_PREFIX = "task:"
+_EARLIER_HINT = " It may build on an earlier proposal for that note: `vaultwire review show --path` shows them all."
 
 
 class Batch(NamedTuple):
@@ -56,20 +56,21 @@ def draft_batch(context: PlanContext, selection: Selection) -> Batch:
             remaining = len(proposals) - index
             break
         try:
+            # On top of the earlier plans, since two proposals that are harmless apart can make a script together.
             item = redraft_proposal(trial, proposal.path, read_proposal_bytes(context, proposal))
             if item.draft.risk == "high" and proposal.id not in named and not selection.has_filter:
                 raise Refusal(f"Proposal {proposal.id} is high risk, so `task:` leaves it out. --task includes it.")
-            if reason := _find_reason_to_decide_alone(trial, item):
+            # A reorganization is planned from the generation, which lacks the earlier plans.
+            if reason := "it reorganizes the vault" if item.draft.complete else item.concern:
                 alone = alone or item
                 raise Refusal(f"Proposal {proposal.id} is left out, to be decided on its own, since {reason}.")
-            first = memories.setdefault(_memory_key(item.draft), item.draft.plan)
-            if first is not item.draft.plan:
-                item = item._replace(draft=item.draft._replace(plan=Plan(replace(first.answer, warning=None))))
-            trial.admit_plan(item.draft.plan)
+            first = memories.setdefault(_memory_key(item.draft), item.plan)
+            if first is not item.plan:
+                item = item._replace(plan=Plan(replace(first.answer, warning=None)))
+            trial.admit_plan(item.plan)
         except Refusal as refusal:
-            left_out.append(
-                ExcludedProposal(proposal.id, f"{refusal}{_point_to_earlier_edits(context, proposal, proposals)}")
-            )
+            has_earlier = len(proposals) == 1 and context.generation.queue.list_earlier(proposal)
+            left_out.append(ExcludedProposal(proposal.id, f"{refusal}{_EARLIER_HINT if has_earlier else ''}"))
         else:
             items.append(item)
             size += len(item.data)
@@ -93,22 +94,6 @@ def _is_selected(proposal: Proposal, selection: Selection) -> bool:
         and selection.task in (None, proposal.task)
         and (paths.is_within(target, place) or target == f"{place}.md")
     )
-
-
-def _find_reason_to_decide_alone(context: PlanContext, item: DraftedProposal) -> str | None:
-    """`context` holds the earlier plans, since two proposals that are harmless apart can make a script together."""
-    if item.draft.complete:  # It is planned from the generation, which lacks the earlier plans.
-        return "it reorganizes the vault"
-    return find_mandatory_review_reason(context, item.draft.plan.steps)
-
-
-def _point_to_earlier_edits(context: PlanContext, proposal: Proposal, selected: list[Proposal]) -> str:
-    if len(selected) == 1 and any(
-        other.caller == proposal.caller and other.created < proposal.created
-        for other in context.generation.queue.list_open_for(proposal.current_target)
-    ):
-        return " It may build on an earlier proposal for that note: `vaultwire review show --path` shows them together."
-    return ""
 
 
 def _memory_key(draft: Draft[WriteResult]) -> object:

@@ -13,12 +13,7 @@ from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.config import TrustRule
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.files import ChangeResult
-from vaultwire.schemas.operations.review import (
-    ApproveInput,
-    FileDiff,
-    ReviewPreview,
-    ShowInput,
-)
+from vaultwire.schemas.operations.review import ApproveInput, FileDiff, ReviewPreview, ShowInput
 from vaultwire.schemas.plans import Move, Plan, Put, Step
 from vaultwire.schemas.proposals import RISKS, Proposal
 from vaultwire.schemas.wording import format_count, join_sentences
@@ -36,7 +31,7 @@ def show_proposals(context: PlanContext, request: ShowInput) -> Plan[ReviewPrevi
 
 def plan_preview(context: PlanContext, batch: Batch) -> Plan[ReviewPreview]:
     items = batch.items
-    steps = _merge_steps([step for item in items for step in item.draft.plan.steps])
+    steps = _merge_steps([step for item in items for step in item.plan.steps])
     files = [FileDiff(step.path, format_diff([step]), getattr(step, "source", None)) for step in steps]
     answer = ReviewPreview(
         "preview",
@@ -46,12 +41,12 @@ def plan_preview(context: PlanContext, batch: Batch) -> Plan[ReviewPreview]:
         diff="".join(file.diff for file in files),
         shown=_hash_batch(context, batch),
         text=items[0].proposal.request.get("text") if len(items) == 1 else None,
-        replaces=[text for item in items for text in getattr(item.draft.plan.answer, "replaces", ())],
+        replaces=[text for item in items for text in getattr(item.plan.answer, "replaces", ())],
         warning=join_warnings(batch),
         left_out=batch.left_out,
         trust=_suggest_trust(context, items),
     )
-    if isinstance(change := items[0].draft.plan.answer, ChangeResult):
+    if isinstance(change := items[0].plan.answer, ChangeResult):
         answer.summary, answer.files = change.summary, files
     return Plan(answer, marks={seen_mark_key(id_): digest for id_, digest in _find_unseen(context, batch).items()})
 
@@ -67,10 +62,8 @@ def check_shown(context: PlanContext, request: ApproveInput, batch: Batch) -> No
                 "First look at it with `vaultwire review show` and the same options."
             )
     elif missing := find_named_ids(context, request) - {item.proposal.id for item in batch.items}:
-        reasons = [other.reason for other in batch.left_out if other.id in missing] or [
-            "They are too large for one diff."
-        ]
-        raise Refusal(f"{reasons[0]} Nothing was applied.")
+        reasons = (other.reason for other in batch.left_out if other.id in missing)
+        raise Refusal(f"{next(reasons, 'They are too large for one diff.')} Nothing was applied.")
     elif unseen := next(iter(_find_unseen(context, batch)), None):
         raise Refusal(
             f"Proposal {unseen} or its note has changed, or has not been shown on this machine. "
@@ -79,7 +72,7 @@ def check_shown(context: PlanContext, request: ApproveInput, batch: Batch) -> No
 
 
 def join_warnings(batch: Batch) -> str | None:
-    plans = [item.draft.plan for item in batch.items]
+    plans = [item.plan for item in batch.items]
     warnings = [plan.answer.warning for plan in plans if plan.answer.warning]
     warnings += [f"{plan.answer.path} has it already, so nothing is added." for plan in plans if not plan.steps]
     warnings += [other.reason for other in batch.left_out[:_MAX_REASONS]]
@@ -96,8 +89,8 @@ def describe_proposals(proposals: list[Proposal]) -> str:
 
 def _suggest_trust(context: PlanContext, items: list[DraftedProposal]) -> list[TrustRule]:
     steps: dict[str, list[Step]] = {}
-    for proposal, _, draft in items:
-        steps.setdefault(proposal.caller, []).extend(list_trustable_steps(proposal.operation, draft))
+    for item in items:
+        steps.setdefault(item.proposal.caller, []).extend(list_trustable_steps(item.proposal.operation, item.draft))
     # The steps are merged as in the diff, so that a rule never allows more than the owner was shown.
     rules = [rule for caller in steps for rule in suggest_rules(context, caller, tuple(_merge_steps(steps[caller])))]
     # Two unregistered clients may lead to two rules for one folder, of which the wider must count.
@@ -106,7 +99,7 @@ def _suggest_trust(context: PlanContext, items: list[DraftedProposal]) -> list[T
 
 def _hash_reviews(context: PlanContext, batch: Batch) -> list[bytes]:
     stored = context.files if len(batch.items) > 1 else None
-    return [hash_review(item.data, item.draft.proposed_steps or item.draft.plan.steps, stored) for item in batch.items]
+    return [hash_review(item.data, item.draft.plan.steps, stored) for item in batch.items]
 
 
 def _find_unseen(context: PlanContext, batch: Batch) -> dict[str, bytes]:
@@ -129,4 +122,4 @@ def _merge_steps(steps: list[Step]) -> list[Step]:
 
 def _hash_batch(context: PlanContext, batch: Batch) -> str:
     """The hash covers the planned results too, since other notes can change what a draft links to or where it goes."""
-    return hash_preview(_hash_reviews(context, batch), [item.draft.plan.steps for item in batch.items])
+    return hash_preview(_hash_reviews(context, batch), [item.plan.steps for item in batch.items])

@@ -21,16 +21,16 @@ from vaultwire.engine.operations.capture.entry import initial_properties
 from vaultwire.engine.operations.tasks.memory_candidates import plan_memories
 from vaultwire.engine.operations.tasks.next_actions import CLOSED_HEADING, find_action, list_open_actions
 from vaultwire.engine.operations.tasks.sessions import list_sessions
+from vaultwire.engine.operations.tasks.task_notes import hash_request, new_task_id, project_properties
 from vaultwire.engine.planning.edits import set_properties
-from vaultwire.engine.planning.memory.project_names import check_project_name
-from vaultwire.engine.planning.memory.task_notes import hash_request, new_task_id, project_properties
+from vaultwire.engine.planning.memory.project_names import identify_written_project
 from vaultwire.engine.planning.policy.notes_policy import check_working_allowed
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.memory import Project
 from vaultwire.schemas.notes import Note
 from vaultwire.schemas.operations.tasks import FinishInput, FinishResult, MemoryOutcome
-from vaultwire.schemas.plans import Plan, Put
+from vaultwire.schemas.plans import Plan, Put, combine_plans
 from vaultwire.schemas.wording import format_count, join_sentences
 
 # After this long, the same request with no task is a new session, such as a chore that is done each day.
@@ -43,10 +43,10 @@ def finish_task(context: PlanContext, request: FinishInput) -> Plan[FinishResult
     digest = hash_request(context, replace(request, key=None))
     if earlier_answer := _answer_retry(context, request, digest):
         return Plan(earlier_answer)
-    check_project_name(context, request.project, force=request.force)
+    project = identify_written_project(context, request.project, force=request.force)
     task, identity = _find_task(context, request.task), request.task or new_task_id()
     project_name = request.project or (read_project_name(task) if task else None)
-    project = context.identify_project(project_name) if project_name else None
+    project = project or (context.identify_project(project_name) if project_name else None)
     verdicts, plans = plan_memories(context, request.memories, project_name, identity)
     closed, warnings = _close_actions(context, request, project)
 
@@ -72,12 +72,10 @@ def finish_task(context: PlanContext, request: FinishInput) -> Plan[FinishResult
     if request.task and not task:
         warnings.append(f"No task has the id {request.task}, so the session stands alone.")
     answer.warning = join_sentences(*warnings)
-    steps = [step for plan in plans for step in plan.steps]
-    steps += [Put(path, None, data), *(_plan_task_status(task, request.status) if task else ())]
-    marks = {name: value for plan in plans for name, value in plan.marks.items()}
-    marks |= {f"verdicts:{digest}": msgspec.json.encode(verdicts)} if verdicts else {}
-    topics = frozenset({digest}).union(*(plan.topics for plan in plans))
-    return Plan(answer, tuple(steps), f"finish {identity}", topics, marks)
+    steps = (Put(path, None, data), *(_plan_task_status(task, request.status) if task else ()))
+    marks = {f"verdicts:{digest}": msgspec.json.encode(verdicts)} if verdicts else {}
+    session = Plan(answer, steps, topics=frozenset({digest}), marks=marks)
+    return combine_plans(answer, [*plans, session], f"finish {identity}")
 
 
 def _answer_retry(context: PlanContext, request: FinishInput, digest: str) -> FinishResult | None:

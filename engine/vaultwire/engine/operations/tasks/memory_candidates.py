@@ -1,6 +1,5 @@
 """Plans the memories that an agent offers at the end of a task. The policy is applied to each separately."""
 
-import dataclasses
 from typing import NamedTuple
 
 from vaultwire.engine.access.secret_screen import screen_request
@@ -29,7 +28,7 @@ def plan_memories(
     context: PlanContext, memories: tuple[MemoryCandidate, ...], project: str | None, task: str
 ) -> tuple[list[MemoryOutcome], list[Plan[RememberResult]]]:
     """A verdict for each memory, and the plans of those that write something. Each plan builds on the earlier ones."""
-    context = dataclasses.replace(context, files=context.files.fork())
+    context = context.fork()
     verdicts: list[MemoryOutcome] = []
     plans: list[Plan[RememberResult]] = []
     planned: list[_PlannedMemory] = []  # The generation does not hold these yet, so `remember` cannot see them.
@@ -43,9 +42,8 @@ def plan_memories(
             answer = plan.answer
             new = _PlannedMemory(number, memory.text, content_words(memory.text), answer)
             if plan.steps and (earlier := next((other.number for other in planned if new.repeats(other)), None)):
-                verdicts.append(
-                    MemoryOutcome("duplicate", f"Not saved: memory {earlier} of this call makes that claim.")
-                )
+                message = f"Not saved: memory {earlier} of this call makes that claim."
+                verdicts.append(MemoryOutcome("duplicate", message))
                 continue
             context.files.for_review().admit_steps(plan.steps)
         except Refusal as refusal:

@@ -10,7 +10,7 @@ from vaultwire.engine.markdown.scanner import scan_note
 from vaultwire.engine.model.note_age import creation_time
 from vaultwire.engine.model.projects import list_project_keys, read_project_keys
 from vaultwire.engine.operations.tasks.next_actions import ACTIONS_HEADING
-from vaultwire.engine.planning.memory.task_notes import is_open
+from vaultwire.engine.operations.tasks.task_notes import is_open
 from vaultwire.schemas.memory import Project
 from vaultwire.schemas.notes import Note
 

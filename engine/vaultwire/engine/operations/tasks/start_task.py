@@ -8,9 +8,9 @@ from vaultwire.engine.markdown.frontmatter import get_text, render_note
 from vaultwire.engine.markdown.note import content_hash
 from vaultwire.engine.model.note_types import TASK
 from vaultwire.engine.operations.capture.entry import initial_properties
+from vaultwire.engine.operations.tasks.task_notes import hash_request, is_open, new_task_id, project_properties
 from vaultwire.engine.paths.validation import file_name_from_title, title_from_text
-from vaultwire.engine.planning.memory.project_names import check_project_name
-from vaultwire.engine.planning.memory.task_notes import hash_request, is_open, new_task_id, project_properties
+from vaultwire.engine.planning.memory.project_names import identify_written_project
 from vaultwire.engine.planning.policy.notes_policy import check_working_allowed
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.operations.tasks import StartInput, TaskResult
@@ -20,8 +20,7 @@ from vaultwire.schemas.plans import Plan, Put
 def start_task(context: PlanContext, request: StartInput) -> Plan[TaskResult]:
     check_working_allowed(context)
     goal = require_text(request.goal, "goal").strip()
-    check_project_name(context, request.project, force=request.force)
-    project = context.identify_project(request.project) if request.project else None
+    project = identify_written_project(context, request.project, force=request.force)
     digest = hash_request(context, paths.fold_title(goal), project and project.id)
     find_tasks = partial(context.generation.registry.find_by_id, TASK)
     for path in find_tasks(digest):

@@ -11,12 +11,15 @@ from vaultwire.schemas.memory import Project
 from vaultwire.schemas.wording import format_list
 
 
-def check_project_name(context: Context, given: str | None, *, force: bool) -> None:
-    if given and not force and (near := find_near_projects(context, context.identify_project(given))):
+def identify_written_project(context: Context, given: str | None, *, force: bool) -> Project | None:
+    """The project that a write names, if any. Refuses a new name that is close to a known one, unless forced."""
+    project = context.identify_project(given) if given else None
+    if project and not force and (near := find_near_projects(context, project)):
         raise Refusal(
             f"Nothing was saved: no project has that name, which is close to {format_list(near)}.",
             "Give that as `project`, or set `force` to start a new project.",
         )
+    return project
 
 
 def find_near_projects(context: Context, project: Project) -> list[str]:

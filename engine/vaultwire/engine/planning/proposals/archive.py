@@ -53,6 +53,11 @@ def plan_archiving(
     return steps
 
 
+def plan_replacing(context: PlanContext, earlier: list[Proposal], new_id: str) -> list[Put]:
+    """Steps that archive the proposals whose place a newer write of their agent takes."""
+    return [step for each in earlier for step in plan_archiving(context, each, "rejected", replaced_by=new_id)]
+
+
 def _clean_for_archive(path: str, data: bytes) -> bytes:
     """Drops every trace of the text that an edit removes, and escapes scripts that an earlier release did not."""
     note = parse_note(path, data)
@@ -60,8 +65,5 @@ def _clean_for_archive(path: str, data: bytes) -> bytes:
     if not proposal or "request" not in note.properties:
         return data
     request = {name: value for name, value in proposal.request.items() if name not in ("find", FIND_FINGERPRINT)}
-    return (
-        rewrite_proposal(note, proposal, {}, request)
-        if request != proposal.request or adds_script(None, data)
-        else data
-    )
+    is_clean = request == proposal.request and not adds_script(None, data)
+    return data if is_clean else rewrite_proposal(note, proposal, {}, request)

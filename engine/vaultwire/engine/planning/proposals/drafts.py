@@ -50,7 +50,6 @@ class Draft(NamedTuple, Generic[WrittenT]):
     bookkeeping: tuple[Step, ...] = ()  # The steps that only keep Vaultwire's own notes in order, and need no trust.
     # For a write that reaches past what its agent may see: gives the plan to apply, from the owner's context.
     complete: Callable[[PlanContext], Plan[WrittenT]] | None = None
-    proposed_steps: tuple[Step, ...] = ()  # Once `plan` has been completed: the steps that the agent's draft had.
     replaces_earlier: bool = False  # Whether it takes the place of its agent's open proposals for the same target.
 
 

@@ -10,7 +10,7 @@ from vaultwire.engine.markdown.note import content_hash, parse_note
 from vaultwire.engine.model.proposal import read_proposal, write_proposal
 from vaultwire.engine.paths.validation import file_name_from_title
 from vaultwire.engine.planning.policy.trust import suggest_rules
-from vaultwire.engine.planning.proposals.archive import plan_archiving
+from vaultwire.engine.planning.proposals.archive import plan_replacing
 from vaultwire.engine.planning.proposals.drafts import Author, Draft, list_trustable_steps
 from vaultwire.engine.planning.proposals.requests import has_request, store_request
 from vaultwire.engine.writer.plan_context import Files, PlanContext
@@ -55,9 +55,7 @@ def plan_proposal(
     written = read_proposal(parse_note(path, data))
     if not written or not has_request(written, draft.request):
         raise Refusal("This write cannot be kept as a proposal without changing it. Try it in smaller parts.")
-    steps = [Put(path, None, data)]
-    for earlier in revised:
-        steps += plan_archiving(context, earlier, "rejected", replaced_by=author.seed)
+    steps = (Put(path, None, data), *plan_replacing(context, revised, author.seed))
     message = f"Not saved yet: it waits for the owner's review, since {draft.review_reason}"
     # Until the proposal or its notes change, the owner may approve it without looking at it first.
     # An edit that builds on others has two hashes: one for before those are approved, and one for after.
@@ -66,7 +64,7 @@ def plan_proposal(
     topics = frozenset({f"proposal:{draft.target}"})
     answer = build_queued_answer(draft, author.seed, message)
     answer.message += _suggest_trust(context, list_trustable_steps(operation, draft))
-    return Plan(answer, tuple(steps), f"propose {title}", topics, marks)
+    return Plan(answer, steps, f"propose {title}", topics, marks)
 
 
 def _suggest_trust(context: PlanContext, steps: tuple[Step, ...]) -> str:

@@ -2,13 +2,12 @@
 
 import secrets
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
 
 from vaultwire.engine.planning.policy.trust import is_trusted
-from vaultwire.engine.planning.proposals.archive import plan_archiving
+from vaultwire.engine.planning.proposals.archive import plan_replacing
 from vaultwire.engine.planning.proposals.drafts import (
     Author,
     Draft,
@@ -45,18 +44,16 @@ def apply_or_propose(
     draft, stacked_on = _draft_on_waiting_edits(context, operation.name, request, author, drafter)
     own = _list_own_proposals(context, operation.name, draft.target or draft.plan.answer.path or "")
     if not (stacked_on or (draft.review_reason and draft.plan.steps)):
-        outdated = own if draft.replaces_earlier else []
-        archiving = (plan_archiving(context, earlier, "rejected", replaced_by=author.seed) for earlier in outdated)
-        return replace(draft.plan, steps=draft.plan.steps + tuple(chain.from_iterable(archiving)))
+        archiving = plan_replacing(context, own if draft.replaces_earlier else [], author.seed)
+        return replace(draft.plan, steps=(*draft.plan.steps, *archiving))
     # Setting a value again is no retry if an edit in between has changed it.
     if not (stacked_on and draft.plan.steps and getattr(request, "op", None) in _SETTING_OPS):
         for earlier in own:
             if earlier.state == "pending" and has_request(earlier, draft.request):
                 # The earlier seed gives the answer the same ids as the first time.
                 again = draft if stacked_on else drafter(context, request, author._replace(seed=earlier.id))
-                return Plan(
-                    build_queued_answer(again, earlier.id, "The same write already waits for the owner's review")
-                )
+                message = "The same write already waits for the owner's review"
+                return Plan(build_queued_answer(again, earlier.id, message))
     if stacked_on and not draft.plan.steps:
         return Plan(build_queued_answer(draft, stacked_on[-1].id, "Your edits that wait for review make that change"))
     revised = [earlier for earlier in own if draft.replaces_earlier or _is_revision(draft.request, earlier)]
@@ -109,8 +106,8 @@ def _draft_on_waiting_edits(
 
 
 def _list_own_proposals(context: PlanContext, operation: str, target: str) -> list[Proposal]:
-    proposals = context.generation.queue.list_open_for(target)
-    return [each for each in proposals if each.caller == context.caller.identity and each.operation == operation]
+    proposals = context.generation.queue.list_open_for(target, context.caller.identity)
+    return [each for each in proposals if each.operation == operation]
 
 
 def _is_revision(request: WriteInput, earlier: Proposal) -> bool:
