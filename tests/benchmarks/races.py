@@ -27,7 +27,7 @@ def main():
             with tempfile.TemporaryDirectory() as folder, lacking(SYSTEMS[options.system]):
                 counts.update(race(Path(folder), style, min(ROUND, options.saves - done), seed=done))
         print(f"{style}:", ", ".join(f"{count:,} {name}" for name, count in counts.items()), flush=True)
-        failed |= bool(counts["unrecoverable"] or counts["doubled"])
+        failed |= bool(counts["unrecoverable"] or counts["dropped"] or counts["doubled"])
     return failed
 
 

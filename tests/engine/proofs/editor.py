@@ -1,7 +1,8 @@
 """A program that saves one note over and over: `editor.py NOTE STYLE SAVES SEED`.
 
-Each byte on its input triggers a few saves, and each save adds a line of its own. It prints the lines
-that it did not find in the note when it next looked, which must then be somewhere else.
+Each byte on its input triggers a few saves. Each save adds a line with a token of its own, and with a task, a tag
+and a link for the writer to change. It prints the tokens that it did not find in the note when it next looked, which
+must then be somewhere else.
 """
 
 import os
@@ -15,7 +16,7 @@ _KEPT_LINES = 200
 
 def main(note, style, saves, seed):
     rng = random.Random(seed)
-    last_line = None
+    token = b""
     for number in range(saves):
         if rng.random() < 0.5:
             os.read(0, 100)
@@ -24,9 +25,10 @@ def main(note, style, saves, seed):
             lines = note.read_bytes().splitlines(keepends=True)
         except FileNotFoundError:  # Only where the file system cannot exchange.
             lines = []
-        if last_line and last_line not in lines:
-            sys.stdout.buffer.write(last_line)
-        last_line = f"s{number}e\n".encode()
+        if not any(token in line for line in lines):
+            print(token.decode())
+        token = f"s{number}e".encode()
+        last_line = b"- [ ] %s #old [[Target#Old]]\n" % token
         text = b"".join(lines[-_KEPT_LINES:]) + last_line
         if style == "append":
             with note.open("ab") as file:
@@ -39,7 +41,7 @@ def main(note, style, saves, seed):
         else:
             note.with_name(".editor").write_bytes(text)
             os.replace(note.with_name(".editor"), note)
-    sys.stdout.buffer.write(last_line)
+    print(token.decode())
 
 
 def _pause_randomly(rng):

@@ -15,6 +15,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from tests.support import COMMAND, eventually, read_files, write_files
@@ -28,6 +29,9 @@ _TAGGED = [f"tagged/{number}.md" for number in range(3)]
 # Each tick of this task adds the next occurrence, so a tick that is lost or doubled shows in the count.
 _FILES |= {"tasks.md": "- [ ] Water 🔁 every day 📅 2030-01-01\n", "trusted/log.md": "# Shared\n"}
 _FILES |= dict.fromkeys(_TAGGED, "Filed under #tag-0.\n")
+_FILES |= {"Outline.md": "# Part-0\n", "Cites.md": "See [[Outline#Part-0]].\n"}
+_DAILY = "Daily/2030-01-02.md"
+_FILES |= {_DAILY: "# Shared\n", ".obsidian/daily-notes.json": '{"folder": "Daily"}'}
 _TIMEOUT_SECONDS = 300
 
 
@@ -40,10 +44,11 @@ def kill_round(folder, kills, seed, relays=0):
 class _Round:
     def __init__(self, home, relays):
         self._home = home
-        self._token_writers = [self._capture, self._append, self._append] + [self._relay] * relays
+        self._token_writers = [self._capture, self._append, self._prepend, self._capture_daily] + [self._relay] * relays
         self._clients = [*self._token_writers, self._move, self._rename_tag, self._tick_task]
+        self._clients += [self._approve_rename] * bool(relays)
         self._acknowledged = [[] for _ in self._clients]
-        self._moves = self._renames = self._ticks = 0
+        self._moves = self._renames = self._ticks = self._approvals = 0
         self._retries = []
         self._connecting = threading.Lock()
         self._ending = False
@@ -88,26 +93,41 @@ class _Round:
             yield (token := f"w{number}x{count}z")
             self._acknowledged[number].append(token)
 
-    def _as_owner(self, number, request):
+    @contextmanager
+    def _owner(self):
+        """A function that calls an operation as the owner, again and again until a daemon answers."""
         connection = self._connect()
-        for token in self._tokens(number):
-            name, arguments = request(token)
+
+        def call(name, arguments, key):
+            nonlocal connection
             while True:
                 try:
-                    assert connection.call(name, arguments | {"key": token})["outcome"] == "saved"
-                    break
+                    return connection.call(name, arguments | {"key": key})
                 except Refusal as refusal:
                     assert "ended before it answered" in str(refusal), refusal
-                    self._retries.append(token)
+                    self._retries.append(key)
                     connection.socket.close()
                     connection = self._connect()
+
+        yield call
         connection.close()
+
+    def _as_owner(self, number, request):
+        with self._owner() as call:
+            for token in self._tokens(number):
+                assert call(*request(token), token)["outcome"] == "saved"
 
     def _capture(self, number):
         self._as_owner(number, lambda token: ("capture", {"title": "Note", "text": token}))
 
     def _append(self, number):
         self._as_owner(number, lambda token: ("edit_note", {"path": "shared.md", "op": "append", "text": token}))
+
+    def _prepend(self, number):
+        self._as_owner(number, lambda token: ("edit_note", {"path": "shared.md", "op": "prepend", "text": token}))
+
+    def _capture_daily(self, number):
+        self._as_owner(number, lambda token: ("capture", {"kind": "journal", "date": "2030-01-02", "text": token}))
 
     def _move(self, number):
         def request(_):
@@ -130,7 +150,25 @@ class _Round:
 
         self._as_owner(number, request)
 
+    def _approve_rename(self, number):
+        with self._agent(number) as call_tool, self._owner() as call:
+            for token in self._tokens(number):
+                names = {"old": f"Part-{self._approvals}", "new": f"Part-{self._approvals + 1}"}
+                proposal = call_tool("reorganize", {"op": "rename_heading", "path": "Outline.md", **names}, token)
+                selection = {"ids": [proposal["proposal"]]}
+                call("review_show", selection, f"show-{token}")
+                assert call("review_approve", selection, token)["outcome"] == "saved"
+                self._approvals += 1
+
     def _relay(self, number):
+        writes = [("capture", {"title": "Note"}), ("edit_note", {"path": "trusted/log.md", "op": "append"})]
+        with self._agent(number) as call_tool:
+            for token, (name, arguments) in zip(self._tokens(number), itertools.cycle(writes)):
+                assert call_tool(name, arguments | {"text": token}, token)["outcome"] == "saved"
+
+    @contextmanager
+    def _agent(self, number):
+        """A function that calls a tool through `vaultwire mcp`."""
         command = [COMMAND, "mcp", "--vault", str(self._home.root)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as relay:
 
@@ -142,10 +180,13 @@ class _Round:
             info = {"name": f"relay-{number}", "version": "1"}
             send("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}, id=0)
             send("notifications/initialized", {})
-            writes = [("capture", {"title": "Note"}), ("edit_note", {"path": "trusted/log.md", "op": "append"})]
-            for token, (name, arguments) in zip(self._tokens(number), itertools.cycle(writes)):
-                reply = send("tools/call", {"name": name, "arguments": arguments | {"text": token}}, id=token)
-                assert reply["result"]["structuredContent"]["outcome"] == "saved", reply
+
+            def call_tool(name, arguments, identity):
+                reply = send("tools/call", {"name": name, "arguments": arguments}, id=identity)
+                assert "structuredContent" in reply["result"], reply
+                return reply["result"]["structuredContent"]
+
+            yield call_tool
 
     def _count(self, kills):
         files = {path: data.decode() for path, data in read_files(self._home.root).items()}
@@ -154,10 +195,15 @@ class _Round:
         tasks = Counter(line[:11] for line in files.pop("tasks.md").splitlines())
         moved = {f"moved-{self._moves}.md": "# Moved\n"} | dict.fromkeys(_LINKING, f"See [[moved-{self._moves}]].\n")
         renamed = dict.fromkeys(_TAGGED, f"Filed under #tag-{self._renames}.\n")
+        part = f"Part-{self._approvals}"
+        renamed |= {"Outline.md": f"# {part}\n", "Cites.md": f"See [[Outline#{part}]].\n"}
         torn = sum(files.pop(path, None) != text for path, text in (moved | renamed).items())
         torn += tasks != {"- [x] Water": self._ticks, "- [ ] Water": 1}
         for path in ("shared.md", "trusted/log.md"):
-            torn += not re.fullmatch(r"# Shared\n(\n?w\d+x\d+z\n)*", files.pop(path))
+            torn += not re.fullmatch(r"(w\d+x\d+z\n\n)*# Shared\n(\n?w\d+x\d+z\n)*", files.pop(path))
+        torn += not re.fullmatch(r"# Shared\n(\n?## .+\n\nw\d+x\d+z\n)*", files.pop(_DAILY))
+        proposals = [files.pop(path) for path in list(files) if "\ntype: memory_proposal\n" in files[path]]
+        torn += len(proposals) != self._approvals
         torn += sum(not re.fullmatch(r"---\n(.+\n)+---\n\n?w\d+x\d+z\n", text) for text in files.values())
         logs = "".join(log.read_text() for log in self._home.state.glob("daemon.log*"))
         return Counter(
@@ -166,6 +212,7 @@ class _Round:
             moves=self._moves,
             renames=self._renames,
             ticks=self._ticks,
+            approvals=self._approvals,
             retried=len(self._retries),
             recovered=logs.count("recovered an interrupted write"),
             lost=sum(not found[token] for token in written),

@@ -70,6 +70,7 @@ _STACKED_EDITS = (
 _TRUSTED_EDITS = (
     operation_write("edit_note", AGENT, path="t/todo.md", op="set_task", find="Water", text="x"),
     operation_write("edit_note", AGENT, path="t/done.md", op="append", text="Watered."),
+    operation_write("edit_note", AGENT, path="t/done.md", op="prepend", text="First."),
     operation_write("edit_note", AGENT, path="t/new.md", op="create", text="New."),
 )
 SCENARIOS = {
@@ -105,6 +106,7 @@ SCENARIOS = {
         refused=True,
     ),
     "capture": Scenario((operation_write("capture", text="One."), operation_write("capture", text="Two."))),
+    "capture-daily": Scenario(tuple(operation_write("capture", kind="journal", text=text) for text in ("A.", "B."))),
     "edit-note": Scenario((operation_write("edit_note", path="a.md", op="add_tag", text="new"),)),
     "link": Scenario((operation_write("link", path="a.md", related=["g/d.md"], both=True),)),
     "remember": Scenario((operation_write("remember", text="It builds with make.", project="demo", claim="build"),)),
@@ -116,6 +118,10 @@ SCENARIOS = {
     "review-reorganize": Scenario(
         (operation_write("review_approve", ids=WAITING),),
         before=(operation_write("reorganize", AGENT, op="move", path="f/b.md", new="h/e.md"),),
+    ),
+    "review-rename": Scenario(
+        (operation_write("review_approve", ids=WAITING),),
+        before=(operation_write("reorganize", AGENT, op="rename_heading", path="t/todo.md", old="Todo", new="Next"),),
     ),
     "undo-since": Scenario((operation_write("undo", since="2000-01-01"),), before=_TRUSTED_EDITS),
     "mv-note": Scenario((operation_write("mv", source="f/b.md", destination="h/e.md"),)),

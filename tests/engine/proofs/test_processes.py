@@ -15,5 +15,5 @@ def test_a_killed_daemon_loses_and_doubles_nothing(tmp_path):
 @pytest.mark.parametrize("style", STYLES)
 def test_no_save_of_a_racing_editor_is_lost(tmp_path, style):
     counts = race(tmp_path, style, saves=40, seed=1, grace_seconds=0.5)
-    assert counts["appends"]
-    assert (counts["unrecoverable"], counts["doubled"]) == (0, 0)
+    assert counts["append"] + counts["prepend"]
+    assert (counts["unrecoverable"], counts["dropped"], counts["doubled"]) == (0, 0, 0)
