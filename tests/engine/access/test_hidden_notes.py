@@ -255,3 +255,33 @@ def test_filing_a_hidden_capture_or_mentioning_a_hidden_note_reveals_nothing(eng
     assert not vault.agent("find_text", pattern="zebra").total
     vault.owner("triage", path=mention, merge_into="Zebra Doctor")
     assert not vault.agent("find_text", pattern="zebra").total
+
+
+def test_a_conflict_copy_without_the_property_is_hidden_while_its_original_is(engine):
+    copy = "Diary.sync-conflict-20270104-101500-ABCDEF7.md"
+    vault = engine({"Diary.md": HIDDEN + "zebra", copy: "zebra", "Diary 1.md": "A zebra to share."})
+    assert vault.recall_paths("zebra") == ["Diary 1.md"]
+    vault.write({"Diary.md": "zebra"})
+    assert can_see(vault, copy)
+
+
+def test_a_copied_or_renamed_attachment_stays_hidden_until_a_visible_note_links_to_it(engine):
+    vault = engine({"Diary.md": HIDDEN + "![[scan.txt]] ![[tax.txt]]", "scan.txt": "zebra", "tax.txt": "A zebra."})
+    vault.write({"scan 1.txt": "zebra", "Elsewhere/scan.txt": "zebra"})
+    with vault.vault.pipeline.backlog.hold():
+        (vault.root / "tax.txt").rename(vault.root / "2026.txt")
+        vault.vault.pipeline.refresh(["tax.txt", "2026.txt"])
+    vault.sync()
+    vault.stop()
+    vault.start()
+    assert not vault.recall_paths("zebra")
+    vault.write({"Album.md": "![[scan 1.txt]] ![[2026.txt]]"})
+    assert sorted(vault.recall_paths("zebra")) == ["2026.txt", "scan 1.txt"]
+
+
+def test_the_attachment_paths_that_the_last_release_stored_still_hide(engine):
+    vault = engine({"Files/Scan.png": b""})
+    vault.stop()
+    (vault.state / "hidden.json").write_text('{"format":1,"notes":{"Gone.md":{"attachments":["Files/Scan.png"]}}}')
+    vault.start()
+    assert not can_see(vault, "Files/Scan.png")

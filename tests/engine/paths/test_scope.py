@@ -47,3 +47,24 @@ def test_patterns_mean_what_they_do_to_git(tmp_path, patterns):
 def test_case_and_unicode_form_do_not_let_a_note_in():
     scope = Scope(("privé/", "*.SECRET.md"))
     assert scope.excludes("Prive\u0301/a.md") and scope.excludes("a.secret.MD") and not scope.excludes("Prive/a.md")
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        ".sync-conflict-20270104-101500-ABCDEF7",
+        " (Ada's conflicted copy 2027-01-04)",
+        " (Conflicted copy iPad 202701041015)",
+        " copy",
+        " copy 2",
+        " - Copy (2)",
+        " (1)",
+        " 1",
+    ],
+)
+def test_a_copy_beside_what_is_ignored_is_ignored_unless_a_pattern_says_otherwise(mark):
+    patterns = ("Diary.md", "Private/", "/Work/Pay/")
+    copies = [f"Diary{mark}.md", f"Private{mark}/a.md", f"Work{mark}/Pay/a.md"]
+    assert all(map(Scope(patterns).excludes, copies))
+    assert not any(map(Scope(patterns).excludes, [f"Work{mark}/a.md", f"Diary{mark} notes.md", "Diary 2026.md"]))
+    assert not Scope((*patterns, f"!{copies[0]}")).excludes(copies[0])

@@ -1,9 +1,12 @@
 """A folder or file that is ignored by its name stays ignored when another program renames it."""
 
+import json
 import shutil
+import time
 
 import pytest
 
+from tests.support import write_files
 from vaultwire.engine.disk import platform
 
 FILES = {"Private/Diary.md": "zebra", "Work/Acme/Pay/slip.md": "zebra", "_draft/Essay.md": "otter"}
@@ -83,3 +86,51 @@ def test_a_file_is_followed_after_a_save_that_replaced_it_and_its_backup_is_not(
     (diary.root / "Diary.md").rename(diary.root / "Journal.md")
     diary.sync()
     assert diary.recall_paths("walrus") == [] and "~" not in diary.config.read_text()
+
+
+@pytest.mark.parametrize("pattern", ["Private/*", "/Private/**", "**/private/*.md"])
+def test_a_folder_whose_contents_a_wildcard_ignores_is_followed(vault, pattern):
+    vault.config.write_text(f'ignore = ["{pattern}", "Pay/"]')
+    vault.write({"Private/Shared.md": "heron"})
+    (vault.root / "Private/Shared.md").rename(vault.root / "Shared.md")
+    (vault.root / "Private").rename(vault.root / "Mine [old]")
+    vault.write({"Mine [old]/Later.md": "zebra"})
+    assert vault.recall_paths("zebra heron") == ["Shared.md"]
+
+
+def test_a_file_that_is_replaced_and_renamed_while_the_daemon_is_down_stays_ignored(diary):
+    diary.stop()
+    (diary.root / "Diary.md").unlink()
+    write_files(diary.root, {"Journal.md": "Tuesday\nwalrus\n", "News.md": "A walrus was seen."})
+    diary.start()
+    assert diary.recall_paths("walrus") == ["News.md"]
+
+
+def test_a_folder_that_a_sync_tool_deletes_and_creates_under_another_name_stays_ignored(vault):
+    shutil.rmtree(vault.root / "Private")
+    vault.sync()
+    with vault.vault.pipeline.backlog.hold():
+        write_files(vault.root, {"Mine/Diary.md": "zebra"})
+        refreshed = vault.vault.pipeline.refresh(["Mine/Diary.md"])
+    refreshed.result()
+    assert not vault.recall_paths("zebra") and '"/Mine/"' in vault.config.read_text()
+
+
+def test_deleting_an_ignored_copy_does_not_ignore_the_older_original(vault):
+    vault.write({"Old/Diary.md": "heron"})
+    time.sleep(0.02)  # File times have a resolution of some milliseconds.
+    vault.write({"Private/Diary.md.new": ""})
+    (vault.root / "Private/Diary.md.new").unlink()
+    vault.sync()
+    shutil.rmtree(vault.root / "Private")
+    vault.sync()
+    assert vault.recall_paths("heron") == ["Old/Diary.md"]
+
+
+def test_the_identities_that_the_last_release_stored_are_followed(vault):
+    vault.stop()
+    stored = vault.state / "ignored-paths.json"
+    stored.write_text(json.dumps({path: place[:2] for path, place in json.loads(stored.read_text()).items()}))
+    (vault.root / "Private").rename(vault.root / "Mine")
+    vault.start()
+    assert not vault.recall_paths("zebra")

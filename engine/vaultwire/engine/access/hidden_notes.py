@@ -5,10 +5,14 @@ When the properties cannot be read, doubt counts as hidden.
 
 import re
 
+from vaultwire.engine import paths
 from vaultwire.engine.generation.hidden import Quotation
+from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.index.ranking_signals import PACK
+from vaultwire.engine.markdown.scanner import link_path, scan_markdown
 from vaultwire.engine.model.note_types import HEALTH_REPORT, note_type, type_in_broken_yaml
 from vaultwire.engine.model.record import make_record_id
+from vaultwire.engine.paths.copies import is_conflict_copy, list_originals
 from vaultwire.schemas.notes import Note, Value
 from vaultwire.schemas.operations.memory import REMEMBER
 from vaultwire.schemas.proposals import Proposal
@@ -46,6 +50,25 @@ def is_mid_edit(note: Note) -> bool:
     # A stray fence or indent can turn the property into body text, or into part of another property.
     declared = any(name.strip().lower() == _PROPERTY for name in note.properties)
     return not declared and bool(_PROPERTY_LINE.search(data, 0, note.body_start + _SEARCHED_BYTES))
+
+
+def list_attachment_names(note: Note) -> frozenset[str]:
+    """The `name_key` of each link that may lead to an attachment, whether or not such a file exists yet."""
+    links = list(note.all_links)
+    if note.problems:  # Broken properties yield no links, so they are read as Markdown.
+        links += scan_markdown(b" ".join(note.data[: note.body_start].split())).links
+    return frozenset(name for link in links if "." in (name := name_key(link_path(link))))
+
+
+def identify_copy(path: str) -> Quotation | None:
+    """The file that this one is named as a copy of.
+
+    A copy of a hidden note has the property itself, and loses it only when the owner wants to show the copy. The
+    exception is a conflict copy, which may come from a device on which the note was not hidden yet.
+    """
+    name = paths.name(path)
+    originals = list_originals(name) if is_conflict_copy(name) or not paths.is_note(name) else ()
+    return Quotation("copy", (paths.join(paths.parent(path), originals[0]),)) if originals else None
 
 
 def read_quotation(note: Note, proposal: Proposal | None) -> Quotation | None:

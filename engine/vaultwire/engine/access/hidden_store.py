@@ -4,18 +4,14 @@ import threading
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
-import msgspec
-import structlog
 from msgspec import Struct
 
-from vaultwire.engine.disk.private_files import write_private
+from vaultwire.engine.disk.state_files import read_state, save_state
 from vaultwire.engine.generation.hidden import HiddenFiles, HiddenNote
 from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.markdown.scanner import link_path
 from vaultwire.schemas.plans import Put, Step
-
-log = structlog.get_logger()
 
 
 class _HiddenFile(Struct):
@@ -31,12 +27,10 @@ class HiddenStore:
     """
 
     def __init__(self, path: Path | None = None) -> None:
-        self._path, self._lock, self._stored = path, threading.Lock(), _HiddenFile()
-        try:
-            if path and path.exists():
-                self._stored = msgspec.json.decode(path.read_bytes(), type=_HiddenFile)
-        except (OSError, ValueError, msgspec.DecodeError) as error:
-            log.warning("the list of hidden notes cannot be read", cause=type(error).__name__)
+        self._path, self._lock = path, threading.Lock()
+        self._stored = read_state(path, _HiddenFile) if path else _HiddenFile()
+        for note_path, note in self._stored.notes.items():  # 0.2.0 stored each attachment's whole path.
+            self._stored.notes[note_path] = HiddenNote(tuple(sorted(set(map(name_key, note.attachments)))), note.hash)
         self._index_notes()
 
     def _index_notes(self) -> None:
@@ -74,11 +68,8 @@ class HiddenStore:
         return False
 
     def _save(self) -> None:
-        try:
-            if self._path:
-                write_private(self._path, msgspec.json.encode(self._stored))
-        except OSError as error:
-            log.warning("the list of hidden notes cannot be saved", cause=error.strerror)
+        if self._path:
+            save_state(self._path, self._stored)
 
 
 def record_agent_links(store: HiddenStore, hidden: HiddenFiles, steps: Iterable[Step]) -> None:

@@ -5,7 +5,7 @@ import threading
 import time
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import msgspec
 from vaultwire.engine.config import validation
 from vaultwire.engine.config.ignore_patterns import find_unmatched_patterns, translate_patterns
 from vaultwire.engine.disk.private_files import write_private
+from vaultwire.engine.disk.state_files import read_state, save_state
 from vaultwire.schemas.config import Config, Policy, TrustRule
 from vaultwire.schemas.errors import Refusal
 
@@ -142,9 +143,8 @@ class Settings:
         self._stamp = stamp
 
     def _save_last_good(self) -> None:
-        if self._loaded.source != _read_last_good(self._state):
-            with suppress(OSError):  # A full disk must not keep the vault from being read.
-                write_private(self._state / _LAST_GOOD_FILE, msgspec.json.encode(self._loaded.source))
+        if self._loaded.source != read_state(self._state / _LAST_GOOD_FILE, ConfigSource):
+            save_state(self._state / _LAST_GOOD_FILE, self._loaded.source)
 
     def _read_stamp(self) -> tuple[int, int, int, int] | None:
         try:
@@ -160,7 +160,7 @@ def load_config(path: Path, root: Path, state: Path | None) -> LoadedConfig:
     An invalid file is refused unless the last good config has limits to keep. Otherwise a typing error in the
     owner's first limits would serve the whole vault.
     """
-    source = _read_last_good(state) if state else ConfigSource()
+    source = read_state(state / _LAST_GOOD_FILE, ConfigSource) if state else ConfigSource()
     try:
         last_good = _parse_config(source.text, Path(state or "", _LAST_GOOD_FILE), root, source)
     except Refusal:  # Another version saved it, so only the file itself will do.
@@ -186,13 +186,6 @@ def _load_or_keep(path: Path, root: Path, last_good: LoadedConfig) -> LoadedConf
     except Refusal as refusal:
         error = str(refusal)
     return last_good._replace(error=f"{error} The last good config is still in force.")
-
-
-def _read_last_good(state: Path) -> ConfigSource:
-    try:
-        return msgspec.json.decode((state / _LAST_GOOD_FILE).read_bytes(), type=ConfigSource)
-    except (OSError, ValueError):
-        return ConfigSource()
 
 
 def _read_text(path: Path) -> str | None:

@@ -42,5 +42,5 @@ class Context:
 
 def is_limited(caller: Caller, generation: Generation | None) -> bool:
     """Whether the index may hold notes that the caller must learn nothing about."""
-    hides_text = generation and (generation.hidden.notes or generation.hidden.documents)
+    hides_text = generation and (generation.hidden.paths or generation.hidden.documents)
     return bool(caller.folders or (caller.role != "owner" and hides_text))

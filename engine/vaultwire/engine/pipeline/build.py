@@ -19,7 +19,7 @@ from vaultwire.engine.pipeline.corrections import CorrectionStore
 from vaultwire.engine.pipeline.disk_probe import DiskProbe
 from vaultwire.engine.pipeline.documents import ExtractedPdf, FileChanges
 from vaultwire.engine.pipeline.hiding import (
-    find_ignored_changes,
+    has_ignored_changes,
     read_starts,
     update_agent_findings,
     update_hidden_files,
@@ -136,7 +136,7 @@ class Builder:
         same_files = not (edited or skips or added or removed or files) and memory is old.memory
         same_settings = (layout, self.config.lint) == (old.layout, old.rules) and old.hidden.follows(self.config)
         is_lint_current = now < self._linter.due and not self._linter.targets.stale
-        same_links = not find_ignored_changes(old, old.graph.names, (), ignored)
+        same_links = not has_ignored_changes(old.hidden, ignored)
         if same_files and same_links and same_settings and self.obsidian == old.obsidian and is_lint_current:
             return old
 
@@ -173,9 +173,8 @@ class Builder:
             old, unlinted, edited, changed, now, DiskProbe(self.root, self.config.ignore)
         )
         starts = read_starts(self.root, (path for path in present if path in skipped and path not in notes))
-        of_ignored = find_ignored_changes(old, graph.names, added + removed, ignored)
         hidden = update_hidden_files(
-            old, new, edited, added + removed, proposals.keys(), starts, of_ignored, self.config, store or HiddenStore()
+            old, new, edited, added + removed, proposals.keys(), starts, ignored, self.config, store or HiddenStore()
         )
         new = replace(new, hidden=hidden, index=finish_commit())
         self.generation = update_agent_findings(old, new, self._linter, now)

@@ -1,21 +1,30 @@
 """The pipeline's last stage: which files are hidden from agents, and what lint finds without them.
 
+A hidden or ignored note hides each attachment whose name it links to, unless a visible note links to that file. Names
+are kept and not paths, so that an attachment stays hidden wherever it is moved or copied, and whenever it arrives.
+
 Every step looks only at what changed, so a save costs the same however many notes are hidden.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from vaultwire.engine import paths
-from vaultwire.engine.access.hidden_notes import is_marked_hidden, is_mid_edit, read_quotation
+from vaultwire.engine.access.hidden_notes import (
+    identify_copy,
+    is_marked_hidden,
+    is_mid_edit,
+    list_attachment_names,
+    read_quotation,
+)
 from vaultwire.engine.access.hidden_store import HiddenStore
 from vaultwire.engine.access.visibility import build_view
 from vaultwire.engine.cow_map import GroupChanges
 from vaultwire.engine.disk.folders import open_vault_file
 from vaultwire.engine.generation.hidden import HiddenFiles, HiddenNote, Quotation
 from vaultwire.engine.generation.snapshot import Generation
-from vaultwire.engine.graph.names import LinkResolver, name_key
+from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.lint.file_linter import FileLinter
 from vaultwire.engine.lint.stage import Linter
 from vaultwire.engine.markdown.note import parse_note
@@ -36,21 +45,18 @@ def update_hidden_files(
     added_or_removed: Collection[str],
     changed_proposals: Iterable[str],
     starts: Mapping[str, Note],
-    of_ignored: Mapping[str, HiddenNote | None],
+    ignored: IgnoredLinks | None,
     config: Config,
     store: HiddenStore,
 ) -> HiddenFiles:
     """Returns `old.hidden` itself if nothing about it changed, so that its filters are reused.
 
-    `starts` has the beginning of each changed note that is too large to index. `of_ignored` is the result of
-    `find_ignored_changes`.
+    `starts` has the beginning of each changed note that is too large to index.
     """
     before = hidden = old.hidden
-    ignore = config.ignore
-    notes = _read_hidden_notes(old, new, edited, added_or_removed, starts, of_ignored, store)
-    proposals = new.queue.proposals
-    changed = {path: new.notes.get(path) for path in (*edited, *changed_proposals)}
-    quoted = {path: read_quotation(note, proposals.get(path)) if note else None for path, note in changed.items()}
+    ignore, names = config.ignore, new.graph.names
+    notes = _read_hidden_notes(old, new, edited, added_or_removed, starts, ignored, store)
+    quoted = {path: _find_quotation(new, path) for path in {*edited, *changed_proposals, *added_or_removed}}
     quotations = {path: each for path, each in quoted.items() if each != before.quotations.get(path)}
     attachments, sources = GroupChanges(), GroupChanges()
     for path, note in notes.items():
@@ -68,17 +74,16 @@ def update_hidden_files(
             documents=not config.agents_read_documents,
         )
 
-    suspects = {*notes, *quotations, *attachments.keys, *filter(hidden.notes.__contains__, added_or_removed)}
+    suspects = {*notes, *quotations}
     if not before.follows(config) or bool(hidden.notes) != bool(before.notes):
         suspects.update(hidden.quotations)
-    if hidden.by_source:
+    if hidden.notes or hidden.quotations or before.paths:
+        suspects.update(added_or_removed)
         suspects.update(each for path in added_or_removed for each in _find_quoting_notes(hidden, new, path))
-    if hidden.by_attachment:
-        names = {name_key(path) for path in added_or_removed}
-        for path in edited:
-            names.update(_list_linked_names(old.notes.get(path)), _list_linked_names(new.notes.get(path)))
-        namesakes = (path for name in names for path in new.graph.names.by_name.get(name, ()))
-        suspects.update(filter(hidden.by_attachment.__contains__, namesakes))
+    if hidden.by_attachment or attachments.keys:
+        versions = (generation.notes.get(path) for path in edited for generation in (old, new))
+        linked = attachments.keys.union(*map(list_attachment_names, filter(None, versions)))
+        suspects.update(path for name in linked for path in names.by_name.get(name, ()))
     if flipped := _find_flipped_paths(hidden, new, suspects, store):
         hidden = replace(hidden, paths=hidden.paths ^ flipped)
     newly_hidden = flipped - before.paths
@@ -113,23 +118,12 @@ def update_agent_findings(old: Generation, new: Generation, linter: Linter, now:
     return replace(new, agent_findings=findings, agent_finding_count=count)
 
 
-def find_ignored_changes(
-    old: Generation, names: LinkResolver, added_or_removed: Collection[str], ignored: IgnoredLinks | None
-) -> dict[str, HiddenNote | None]:
-    """An ignored note counts as a hidden note that is gone. It covers every attachment with a name that it links to."""
-    if not (ignored and ignored.names):
-        return {}
-    suspects = set(ignored.names if old.layout is None else ignored.changed & ignored.names.keys())
-    if moved := {name_key(path) for path in added_or_removed if not paths.is_note(path)}:
-        suspects.update(path for path, linked in ignored.names.items() if not linked.isdisjoint(moved))
-    changes: dict[str, HiddenNote | None] = {}
-    for path in suspects:
-        files = (file for name in ignored.names[path] for file in names.by_name.get(name, ()))
-        attachments = tuple(sorted(file for file in files if not paths.is_note(file)))
-        earlier = old.hidden.notes.get(path)
-        if old.layout is None or attachments != _list_attachments(earlier):
-            changes[path] = HiddenNote(attachments, earlier.hash if earlier else "") if attachments else None
-    return changes
+def has_ignored_changes(hidden: HiddenFiles, ignored: IgnoredLinks | None) -> bool:
+    """Whether an ignored note now links to other attachments than `hidden` knows of."""
+    return ignored is not None and any(
+        ignored.names[path] != set(_list_attachments(hidden.notes.get(path)))
+        for path in ignored.changed & ignored.names.keys()
+    )
 
 
 def read_starts(root: str | None, skipped: Iterable[str]) -> dict[str, Note]:
@@ -147,63 +141,65 @@ def _read_hidden_notes(
     edited: Mapping[str, Note | None],
     added_or_removed: Collection[str],
     starts: Mapping[str, Note],
-    of_ignored: Mapping[str, HiddenNote | None],
+    ignored: IgnoredLinks | None,
     store: HiddenStore,
 ) -> dict[str, HiddenNote | None]:
     """The changes to `HiddenFiles.notes`. They are saved in the store before any agent can see the generation."""
     known, names = old.hidden.notes, new.graph.names
+    of_ignored = ignored.names if ignored else {}
     suspects = {
         path for path, note in edited.items() if note and (is_marked_hidden(note) or note.hash in store.by_hash)
     }
     marked_starts = {path: start for path, start in starts.items() if is_marked_hidden(start)}
-    suspects.update(marked_starts, store.notes if old.layout is None else ())
+    suspects.update(marked_starts, ignored.changed if ignored else (), store.notes if old.layout is None else ())
     if known or store.notes:
-        suspects.update(note for path in added_or_removed for note in old.hidden.by_attachment.get(path, ()))
         suspects.update(path for path in (*edited, *added_or_removed) if path in known or path in store.notes)
-        for name in {name_key(path) for path in added_or_removed}:
-            suspects.update(filter(known.__contains__, new.graph.linkers.get(name, ())))
+        suspects.update(note for path in added_or_removed for note in old.hidden.by_attachment.get(name_key(path), ()))
     changes: dict[str, HiddenNote | None] = {}
     for path in suspects:
         note = new.notes.get(path) or marked_starts.get(path)
         earlier = known.get(path) or store.notes.get(path) or (store.by_hash.get(note.hash) if note else None)
-        changes[path] = (
-            _read_hidden_note(new, note, earlier) if path in names else _keep_attachments(new, store.notes.get(path))
+        if path in names:
+            changes[path] = _read_hidden_note(note, earlier)
+            continue
+        # Deleting a hidden or ignored note must not reveal its attachments, for as long as those exist.
+        linked = _list_attachments(store.notes.get(path))
+        kept = of_ignored.get(
+            path, [name for name in linked if not all(map(paths.is_note, names.by_name.get(name, ())))]
         )
-    changes.update(of_ignored)
+        changes[path] = HiddenNote(tuple(sorted(kept)), earlier.hash if earlier else "") if kept else None
+    changes |= _follow_renamed_attachments(old, new, added_or_removed)
     store.update_notes({path: note for path, note in changes.items() if note or path in names or path in of_ignored})
     return {path: note for path, note in changes.items() if note != known.get(path)}
 
 
-def _read_hidden_note(generation: Generation, note: Note | None, earlier: HiddenNote | None) -> HiddenNote | None:
+def _read_hidden_note(note: Note | None, earlier: HiddenNote | None) -> HiddenNote | None:
     if note is None:  # The file is unreadable or too large.
         return earlier
     marked, mid_edit = is_marked_hidden(note), is_mid_edit(note)
     if not (marked or (earlier and mid_edit)):
         return None
-    attachments = set(_find_linked_attachments(generation, note))
-    if earlier and mid_edit:  # The links in its properties cannot be read now.
-        attachments.update(earlier.attachments)
+    attachments = list_attachment_names(note).union(_list_attachments(earlier) if mid_edit else ())
     return HiddenNote(tuple(sorted(attachments)), "" if marked or not note.data.strip() else note.hash)
 
 
-def _keep_attachments(generation: Generation, gone: HiddenNote | None) -> HiddenNote | None:
-    """Deleting or ignoring a hidden note must not reveal its attachments. One that has moved is found by its name."""
-    names, found = generation.graph.names, set[str]()
-    for path in gone.attachments if gone else ():
-        found.update([path] if path in names else names.by_name.get(name_key(path), ()))
-    kept = tuple(sorted(path for path in found if not paths.is_note(path)))
-    return HiddenNote(kept, gone.hash) if gone and kept else None
+def _follow_renamed_attachments(
+    old: Generation, new: Generation, added_or_removed: Collection[str]
+) -> dict[str, HiddenNote]:
+    """A file manager renames an attachment without changing the link to it. The file keeps its size and times.
+
+    The new name is listed like that of a deleted note's attachment, under a path that no note can have.
+    """
+    gone = {old.files.get(path) for path in added_or_removed if path in old.hidden.paths and not paths.is_note(path)}
+    arrived = (path for path in added_or_removed if path in new.files and new.files[path] in gone) if gone else ()
+    renamed = (path for path in arrived if name_key(path) not in old.hidden.by_attachment)
+    return {f"{path}/": HiddenNote((name_key(path),)) for path in renamed}
 
 
-def _find_linked_attachments(generation: Generation, note: Note) -> Iterator[str]:
-    """A link that misses its attachment, because that was moved or a note took its name, still covers it."""
-    names = generation.graph.names
-    for target in {link_path(link) for link in note.all_links if link.target}:
-        resolved = names.resolve(target, note.path)
-        if resolved and not paths.is_note(resolved):
-            yield resolved
-        elif "." in name_key(target):
-            yield from (path for path in names.by_name.get(name_key(target), ()) if not paths.is_note(path))
+def _find_quotation(generation: Generation, path: str) -> Quotation | None:
+    note = generation.notes.get(path)
+    quotation = read_quotation(note, generation.queue.proposals.get(path)) if note else None
+    return quotation or (copy if (copy := identify_copy(path)) and path in generation.graph.names else None)
 
 
 def _find_flipped_paths(
@@ -232,15 +228,19 @@ def _find_flipped_paths(
                 return True
             return any(source not in names or is_hidden_now(source) for source in quotation.sources)
         quoted = [path for source in quotation.sources for path in names.by_path.get(paths.fold(source), ())]
+        if quotation.kind == "copy":  # The scope itself leaves out a copy of an ignored file.
+            return any(map(is_hidden_now, quoted))
         quoted += generation.memory.by_id.get(quotation.record_id, ()) if quotation.record_id else ()
         return any(map(is_hidden_now, quoted)) or bool(scope and any(map(scope.excludes, quotation.sources)))
 
     def must_hide(path: str) -> bool:
         if path in hidden.notes:
             return path in names
-        if quotation := hidden.quotations.get(path):
-            return quotes_hidden_text(quotation)
-        return path in hidden.by_attachment and path in names and not has_visible_link(path)
+        quotes_hidden = path in hidden.quotations and quotes_hidden_text(hidden.quotations[path])
+        if paths.is_note(path):
+            return quotes_hidden
+        is_covered = quotes_hidden or name_key(path) in hidden.by_attachment
+        return is_covered and path in names and not has_visible_link(path)
 
     while suspects:
         if must_hide(path := suspects.pop()) != is_hidden_now(path):
@@ -270,7 +270,3 @@ def _list_attachments(note: HiddenNote | None) -> tuple[str, ...]:
 
 def _fold_sources(quotation: Quotation | None) -> list[str]:
     return [*map(paths.fold, quotation.sources), *filter(None, [quotation.record_id])] if quotation else []
-
-
-def _list_linked_names(note: Note | None) -> set[str]:
-    return {name_key(link_path(link)) for link in note.all_links} if note else set()

@@ -7,15 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from vaultwire.engine import paths
+from vaultwire.engine.access.hidden_notes import list_attachment_names
 from vaultwire.engine.disk import platform
 from vaultwire.engine.disk.folders import open_vault_file
-from vaultwire.engine.disk.private_files import write_private
-from vaultwire.engine.graph.names import name_key
+from vaultwire.engine.disk.state_files import read_state, save_state
 from vaultwire.engine.markdown.note import parse_note
-from vaultwire.engine.markdown.scanner import link_path, scan_markdown
 from vaultwire.engine.paths.scope import Scope
 from vaultwire.engine.watch.scan import UNKNOWN_SIGNATURE, escape_path, hash_settled_status
 from vaultwire.schemas import limits
@@ -33,12 +30,10 @@ class IgnoredLinks:
     def __init__(self, root: str, cache: Path) -> None:
         self._root, self._cache = root, cache
         self._places: set[str] = set()  # The outermost ignored folders and notes.
-        self._entries: dict[str, _Entry] = {}
+        self._entries = read_state(cache, dict[str, _Entry])
         self._due = 0.0
         self.names: dict[str, frozenset[str]] = {}  # By the path of the note.
         self.changed: set[str] = set()  # The notes whose names have changed. The caller clears it.
-        with suppress(OSError, msgspec.DecodeError):
-            self._entries = msgspec.json.decode(cache.read_bytes(), type=dict[str, _Entry])
 
     def update(self, scope: Scope, places: Iterable[str], *, is_complete: bool, is_urgent: bool) -> None:
         """Check the ignored `places` that a scan has met, and all the others too if that is urgent or due."""
@@ -61,7 +56,8 @@ class IgnoredLinks:
                 try:
                     # A save in place empties the note first, which must not reveal its attachments.
                     if data := self._read_note(path):
-                        names = _list_linked_files(path, data)
+                        # The parser's cache would keep the text.
+                        names = list_attachment_names(parse_note.__wrapped__(path, data))
                         self._set_names(key, names)
                 except OSError:
                     signature = UNKNOWN_SIGNATURE
@@ -70,8 +66,7 @@ class IgnoredLinks:
             if names:
                 self._set_names(key, names)
         if reads >= _READS_WORTH_SAVING:
-            with suppress(OSError):  # A full disk must not keep the vault from being read.
-                write_private(self._cache, msgspec.json.encode(self._entries))
+            save_state(self._cache, self._entries)
 
     def _set_names(self, path: str, names: frozenset[str]) -> None:
         if names != self.names.get(path):
@@ -99,11 +94,3 @@ class IgnoredLinks:
                             for entry in entries
                             if entry.name[0] != "." and (paths.is_note(entry.name) or entry.is_dir())
                         )
-
-
-def _list_linked_files(path: str, data: bytes) -> frozenset[str]:
-    note = parse_note.__wrapped__(path, data)  # The parser's cache would keep the text.
-    links = list(note.all_links)
-    if note.problems:  # Broken properties yield no links, so they are read as Markdown.
-        links += scan_markdown(b" ".join(note.data[: note.body_start].split())).links
-    return frozenset(name for link in links if "." in (name := name_key(link_path(link))))

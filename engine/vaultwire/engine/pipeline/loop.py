@@ -200,7 +200,7 @@ class Pipeline:
         root, self._busy_since = None, work.queued_at
         taken_at = time.monotonic()
         try:
-            self._ignored_paths.follow_renames()
+            self._ignored_paths.follow_renames(work.paths)
         except (Refusal, OSError):
             self.watcher.stop()
             return self._publish(None, _UNFOLLOWED_RENAME)
