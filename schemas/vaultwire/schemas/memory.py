@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 State = Literal["current", "superseded", "disputed", "retracted", "review", "legacy"]
+UNRETIRED_STATES: tuple[State, ...] = ("current", "disputed")
+Scope = Literal["global", "project"]
 Confidence = Literal["uncertain", "inferred", "supported", "verified"]
 # How a record's id or relations fail to fit the other records. Each is the id of the lint rule that reports it.
 Defect = Literal["duplicate-memory-id", "dangling-relation", "supersession-cycle"]

@@ -20,7 +20,7 @@ from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.arguments import explicit_arguments
 from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.errors import Blocked
-from vaultwire.schemas.operations.files import REORGANIZE, ChangeInput
+from vaultwire.schemas.operations.files import REORGANIZE
 from vaultwire.schemas.operations.review import REVIEW_APPROVE, ApproveInput, ShowInput
 from vaultwire.schemas.operations.writes import WriteInput, WriteResult
 from vaultwire.schemas.plans import Move, Plan, Step
@@ -59,10 +59,8 @@ def run_write(
 
     key = request.key or (f"attempt:{attempt}" if attempt else None)
     digest = content_hash(msgspec.json.encode([operation.name, explicit_arguments(request)], order="sorted"))
-    alone = (operation.alone and not request.is_quick_preview) or _reviews_reorganization(vault, request)
-    scheduled = msgspec.structs.replace(operation, alone=alone)
-    is_dry_run = isinstance(request, ChangeInput) and request.dry_run
-    answer = vault.writer.submit(Intent(caller, scheduled, plan_write, key, digest, is_dry_run)).result()
+    scheduled = msgspec.structs.replace(operation, alone=True) if _reviews_reorganization(vault, request) else operation
+    answer = vault.writer.submit(Intent(caller, scheduled, plan_write, key, digest, request.is_dry_run)).result()
     if answer.operation:  # Only a write that has reached the journal has an id.
         _follow_moved_folders(vault, planned, answer)
         _add_findings(vault, caller, planned, answer)

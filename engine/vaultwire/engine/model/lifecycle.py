@@ -15,12 +15,11 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from vaultwire.engine import paths
-from vaultwire.schemas.memory import Defect, Reason, Record, RecordStatus, State
+from vaultwire.schemas.memory import UNRETIRED_STATES, Defect, Reason, Record, RecordStatus, State
 
 LIVE_STATES = ("current", "disputed", "review")
 SHORT_ID_LENGTH = 8  # A record's file name ends with this many characters of its id.
 
-_UNRETIRED_STATES = ("current", "disputed")
 _CURRENT, _LEGACY = RecordStatus("current"), RecordStatus("legacy")
 _DECLARED = {
     "disputed": RecordStatus("disputed", Reason.MARKED_DISPUTED),
@@ -94,7 +93,7 @@ def compute_statuses(
         )
     ]
     for record in records:
-        if statuses[record.path].state in _UNRETIRED_STATES and _precedes_gap(record, gaps, edges):
+        if statuses[record.path].state in UNRETIRED_STATES and _precedes_gap(record, gaps, edges):
             statuses[record.path] = RecordStatus("review", Reason.MAYBE_SUPERSEDED)
     statuses |= _find_disputes(records, statuses)
     return {
@@ -182,7 +181,7 @@ def _precedes_gap(record: Record, gaps: Sequence[Record], edges: _Edges) -> bool
 
 def _find_disputes(records: Sequence[Record], statuses: Mapping[str, RecordStatus]) -> dict[str, RecordStatus]:
     """Only records that are not retired can conflict, so retiring either side ends a dispute."""
-    unretired = {record.id: record for record in records if statuses[record.path].state in _UNRETIRED_STATES}
+    unretired = {record.id: record for record in records if statuses[record.path].state in UNRETIRED_STATES}
     disputes: dict[str, RecordStatus] = {}
     for record in unretired.values():
         for target in filter(None, map(unretired.get, record.contradicts)):

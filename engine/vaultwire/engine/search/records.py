@@ -14,9 +14,8 @@ from vaultwire.engine.search import terms
 from vaultwire.engine.text.common_words import COMMON_WORDS
 from vaultwire.engine.text.words import extract_terms
 from vaultwire.schemas import limits
-from vaultwire.schemas.memory import State
+from vaultwire.schemas.memory import UNRETIRED_STATES
 
-_UNRETIRED_STATES: tuple[State, ...] = ("current", "disputed")
 _MAX_CANDIDATES = 20
 _EVERYDAY_WEIGHT = 0.5
 _MIN_SIMILARITY = 0.25  # For a record that shares several words with a sentence.
@@ -48,7 +47,7 @@ def find_relevant_records(generation: Generation, prompt: str, projects: Collect
     is similar to no record of ordinary length, so a record also bears on it by having most of its words.
     """
     index, catalog = generation.index, generation.memory
-    total = sum(len(catalog.buckets.get((name, state), ())) for name in projects for state in _UNRETIRED_STATES)
+    total = sum(len(catalog.buckets.get((name, state), ())) for name in projects for state in UNRETIRED_STATES)
     words_by_stem: dict[str, terms.QueryWord] = {}
 
     def weigh_words(text: str) -> dict[str, float]:
@@ -59,14 +58,14 @@ def find_relevant_records(generation: Generation, prompt: str, projects: Collect
     @cache
     def measure_rarity(stem: str) -> float:
         """One for a word that a single record has. It falls towards zero as the word spreads to all of many."""
-        query = _restrict_to_records(terms.overlap_query([words_by_stem[stem]], 1), projects, _UNRETIRED_STATES)
+        query = _restrict_to_records(terms.overlap_query([words_by_stem[stem]], 1), projects, UNRETIRED_STATES)
         return 1 - math.log(max(index.count(query), 1)) / math.log(total + _MAX_CANDIDATES)
 
     sentences, scores = list(map(weigh_words, _SENTENCE_END.split(prompt))), dict[str, float]()
     # In a long text, a sentence of a word or two matches something by chance. So it counts as a longer one.
     prompt_weight = sum(sum(sentence.values()) for sentence in sentences)
     shortest = math.sqrt(prompt_weight)
-    for path in search_records(generation, prompt, projects, _UNRETIRED_STATES, 0, _MAX_CANDIDATES):
+    for path in search_records(generation, prompt, projects, UNRETIRED_STATES, 0, _MAX_CANDIDATES):
         key = claim_label(catalog.records[path])
         weights, key_stems = weigh_words(f"{key}\n{memory_text(generation.notes[path])}"), weigh_words(key).keys()
         for sentence in sentences:

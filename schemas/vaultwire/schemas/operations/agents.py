@@ -14,10 +14,6 @@ Folders = Annotated[
 ]
 
 
-class AgentListInput(Input, frozen=True):
-    pass
-
-
 class AgentNameInput(Input, frozen=True):
     name: Name
 
@@ -38,14 +34,8 @@ class CodeInput(Input, frozen=True):
 
 
 class ApproveInput(CodeInput, frozen=True):
-    name: (
-        Annotated[str, Meta(max_length=100, description="The agent to use or create. Default: the client's name.")]
-        | None
-    ) = None
-    replace: (
-        Annotated[str, Meta(max_length=100, description="Sign in as this agent, and end its earlier OAuth sign-ins.")]
-        | None
-    ) = None
+    name: Annotated[Name, Meta(description="The agent to use or create. Default: the client's name.")] | None = None
+    replace: Annotated[Name, Meta(description="Use this agent, and end its earlier OAuth sign-ins.")] | None = None
     read_only: ReadOnly | None = None
     folders: Folders = ()
     whole_vault: Annotated[bool, Meta(description="Give it the whole vault, with no folder limits.")] = False
@@ -110,7 +100,7 @@ AGENT_ADD = ServiceOperation(
     arguments=("name",),
 )
 AGENT_LIST = ServiceOperation(
-    "agent_list", "List the agents, the clients that ask for access, and the HTTP address.", AgentListInput, AgentList
+    "agent_list", "List the agents, the clients that ask for access, and the HTTP address.", Input, AgentList
 )
 AGENT_SET = ServiceOperation(
     "agent_set",

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from vaultwire.schemas.layout import Period
 from vaultwire.schemas.operations.base import Answer, Input, Offset, Path, ReadOperation, WriteOperation
+from vaultwire.schemas.operations.notes import WhichPeriod
 from vaultwire.schemas.operations.writes import TaskId, Text, WriteInput, WriteResult
 
 _MAX_NAMES = 30
@@ -30,9 +30,7 @@ class CaptureInput(WriteInput, frozen=True):
     force: Force = False
     task: TaskId | None = None
     date: Annotated[Name, Meta(description="For journal or meeting; as in periodic_note.")] | None = None
-    period: Annotated[Period, Meta(description="Which periodic note. By default, it follows from the date.")] | None = (
-        None
-    )
+    period: WhichPeriod | None = None
     template: Annotated[Path, Meta(description="Start a new note from this template of the owner's.")] | None = None
 
 

@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from vaultwire.schemas import limits
 from vaultwire.schemas.findings import Finding
-from vaultwire.schemas.operations.base import Answer, Input, Path, ReadOperation, ServiceOperation
+from vaultwire.schemas.operations.base import Answer, Input, Path, PathText, ReadOperation, ServiceOperation
 
 CONSOLE_PATH = "/console"
 SIGN_IN_PATH = "/sign-in"  # Under the console's path.
@@ -20,11 +19,6 @@ PLACE_ID = f"{ID_PREFIX}place"  # The element at the line, heading or block that
 ALL_RULES = "*"
 
 NameKind = Literal["agent", "base", "folder", "path", "project", "tag"]
-_Text = Annotated[str, Meta(max_length=limits.PATH_CHARS)]
-
-
-class ConsoleInput(Input, frozen=True):
-    pass
 
 
 class ConsoleLink(Answer):
@@ -35,7 +29,7 @@ class RenderInput(Input, frozen=True):
     path: Path
     source: Annotated[bool, Meta(description="Show the text as it is written.")] = False
     line: Annotated[int, Meta(ge=1, description="Mark this line.")] | None = None
-    fragment: Annotated[_Text, Meta(description="Mark this heading or `^block`.")] | None = None
+    fragment: Annotated[PathText, Meta(description="Mark this heading or `^block`.")] | None = None
 
 
 class RenderedNote(Answer):
@@ -56,7 +50,7 @@ class Image(Answer):
 
 class NamesInput(Input, frozen=True):
     kind: NameKind
-    text: Annotated[_Text, Meta(description="A name, or a part of one.")] = ""
+    text: Annotated[PathText, Meta(description="A name, or a part of one.")] = ""
 
 
 class NameLists(Answer):
@@ -73,7 +67,7 @@ class TitleList(Answer):
 
 
 class LintOverviewInput(Input, frozen=True):
-    path: _Text | None = None
+    path: PathText | None = None
     rule: str | None = None
 
 
@@ -84,7 +78,7 @@ class LintOverview(Answer):
 
 class SilenceInput(Input, frozen=True):
     rule: Annotated[str, Meta(description="A rule's id, or `*` for all.")]
-    path: Annotated[_Text, Meta(description="A note or folder. Default: the whole vault.")] = ""
+    path: Annotated[PathText, Meta(description="A note or folder. Default: the whole vault.")] = ""
     remove: Annotated[bool, Meta(description="Report it again.")] = False
 
 
@@ -92,7 +86,7 @@ class SilenceResult(Answer):
     message: str
 
 
-CONSOLE = ServiceOperation("console", "Make a one-time link to the console.", ConsoleInput, ConsoleLink)
+CONSOLE = ServiceOperation("console", "Make a one-time link to the console.", Input, ConsoleLink)
 CONSOLE_NOTE = ReadOperation("console_note", "Render a note as HTML.", RenderInput, RenderedNote)
 CONSOLE_IMAGE = ServiceOperation("console_image", "Read an image that a note shows.", ImageInput, Image)
 CONSOLE_NAMES = ServiceOperation("console_names", "Complete a name in a filter.", NamesInput, NameLists)

@@ -4,11 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from vaultwire.schemas import limits
-from vaultwire.schemas.operations.base import Answer, Input, Offset, Path, ServiceOperation, WriteOperation
+from vaultwire.schemas.operations.base import Answer, Input, Offset, Path, PathText, ServiceOperation, WriteOperation
 from vaultwire.schemas.operations.writes import WriteInput, WriteResult
 
-_Name = Annotated[str, Meta(max_length=limits.PATH_CHARS)]
 _Time = Annotated[str, Meta(min_length=1, max_length=100)]
 _TIMES = "a date, `today`, `09:30` or `2h`"
 OperationId = Annotated[str, Meta(min_length=1, max_length=100, description="An operation's id, from `history`.")]
@@ -17,12 +15,14 @@ OperationId = Annotated[str, Meta(min_length=1, max_length=100, description="An 
 class ChangeInput(WriteInput, frozen=True, kw_only=True):
     dry_run: Annotated[bool, Meta(description="Show the diff, and change nothing.")] = False
 
+    @property
+    def is_dry_run(self) -> bool:
+        return self.dry_run
+
 
 class MoveInput(ChangeInput, frozen=True):
     source: Path
-    destination: Annotated[
-        str, Meta(min_length=1, max_length=limits.PATH_CHARS, description="The new path, or a folder to move it into.")
-    ]
+    destination: Annotated[Path, Meta(description="The new path, or a folder to move it into.")]
 
 
 class RemoveInput(ChangeInput, frozen=True):
@@ -33,16 +33,16 @@ class ReorganizeInput(ChangeInput, frozen=True):
     op: Annotated[
         Literal["move", "trash", "rename_tag", "rename_heading", "rename_property"], Meta(description="What to do.")
     ]
-    path: Annotated[_Name, Meta(description="What to move or trash, or the note with the heading.")] | None = None
-    old: Annotated[_Name, Meta(description="The tag, heading or property to rename.")] | None = None
-    new: Annotated[_Name, Meta(description="The new name or path. End a folder to move into with `/`.")] | None = None
+    path: Annotated[PathText, Meta(description="What to move or trash, or the note with the heading.")] | None = None
+    old: Annotated[PathText, Meta(description="The tag, heading or property to rename.")] | None = None
+    new: Annotated[PathText, Meta(description="The new name or path. End a folder to move into with `/`.")] | None = (
+        None
+    )
 
 
 class UndoInput(ChangeInput, frozen=True):
     id: OperationId | None = None
-    since: Annotated[_Time, Meta(description=f"In place of an id: all that agents changed since {_TIMES}.")] | None = (
-        None
-    )
+    since: Annotated[_Time, Meta(description=f"With no id: all that agents changed since {_TIMES}.")] | None = None
     agent: Annotated[str, Meta(description="With `since`: only this agent's changes.")] | None = None
     shown: Annotated[str, Meta(description="From a dry run with `since`: undo exactly that, or nothing.")] | None = None
 
@@ -74,7 +74,7 @@ class UndoResult(ChangeResult):
 
 
 class HistoryInput(Input, frozen=True):
-    path: Annotated[str, Meta(max_length=limits.PATH_CHARS, description="Only this file or folder.")] | None = None
+    path: Annotated[PathText, Meta(description="Only this file or folder.")] | None = None
     agent: Annotated[str, Meta(description="Only this agent's changes; `owner` for your own.")] | None = None
     by_agents: Annotated[bool, Meta(description="Only the changes of agents.")] = False
     since: Annotated[_Time, Meta(description=f"Only since {_TIMES}.")] | None = None

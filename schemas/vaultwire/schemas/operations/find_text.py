@@ -5,14 +5,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from vaultwire.schemas import limits
-from vaultwire.schemas.operations.base import Answer, Input, Offset, ReadOperation
+from vaultwire.schemas.operations.base import Answer, Input, Offset, PathText, ReadOperation
 
 
 class FindTextInput(Input, frozen=True):
     pattern: Annotated[str, Meta(min_length=1, max_length=limits.QUERY_CHARS, description="The text to find.")]
     regex: Annotated[bool, Meta(description="Read the pattern as a regular expression.")] = False
     match_case: Annotated[bool, Meta(description="Make the search case-sensitive.")] = False
-    folder: Annotated[str, Meta(max_length=limits.PATH_CHARS, description="Only this folder or file.")] | None = None
+    folder: Annotated[PathText, Meta(description="Only this folder or file.")] | None = None
     context: Annotated[int, Meta(ge=0, le=10, description="Lines around each match.")] = 0
     limit: Annotated[int, Meta(ge=1, le=10_000, description="The most lines to return.")] | None = None
     offset: Offset = 0

@@ -15,10 +15,6 @@ class InitInput(ChangeInput, frozen=True):
         Annotated[ShippedLayoutName, Meta(description="Default: the one that the vault has, or `default`.")] | None
     ) = None
 
-    @property
-    def is_quick_preview(self) -> bool:
-        return self.dry_run
-
 
 class MigrateInput(ApplyInput, frozen=True):
     to: Annotated[ShippedLayoutName, Meta(description="The layout to move to. Default: the current one.")] | None = None

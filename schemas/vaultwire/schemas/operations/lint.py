@@ -4,14 +4,21 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from vaultwire.schemas import limits
 from vaultwire.schemas.findings import Finding, Profile
-from vaultwire.schemas.operations.base import Answer, Input, Offset, ReadOperation, ServiceOperation, WriteOperation
+from vaultwire.schemas.operations.base import (
+    Answer,
+    Input,
+    Offset,
+    PathText,
+    ReadOperation,
+    ServiceOperation,
+    WriteOperation,
+)
 from vaultwire.schemas.operations.files import ChangeInput, ChangeResult
 from vaultwire.schemas.operations.writes import WriteInput, WriteResult
 from vaultwire.schemas.rules import Severity
 
-_FileOrFolder = Annotated[str, Meta(max_length=limits.PATH_CHARS, description="Only this note or folder.")]
+_FileOrFolder = Annotated[PathText, Meta(description="Only this note or folder.")]
 
 
 class Selection(Input, frozen=True, kw_only=True):
@@ -75,10 +82,6 @@ class FixResult(ChangeResult):
     shown: str | None = None
 
 
-class ReportInput(WriteInput, frozen=True):
-    pass
-
-
 class HealthInput(Input, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=10_000, description="The most entries in each list.")] = 10
 
@@ -122,7 +125,7 @@ LINT_WATCH = ServiceOperation(
 LINT_FIX = WriteOperation(
     "lint_fix", "Fix the broken links whose intended file is certain.", FixInput, FixResult, alone=True
 )
-LINT_REPORT = WriteOperation("lint_report", "Write a dated note on the vault's health.", ReportInput, WriteResult)
+LINT_REPORT = WriteOperation("lint_report", "Write a dated note on the vault's health.", WriteInput, WriteResult)
 GRAPH_HEALTH = ReadOperation(
     "graph_health",
     "List the link graph's isolated notes, dead ends, separate groups and hubs.",

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from vaultwire.schemas import limits
-from vaultwire.schemas.memory import Confidence, State
+from vaultwire.schemas.memory import Confidence, Scope, State
 from vaultwire.schemas.operations.base import Answer, Input, ProjectName, ReadOperation, WriteOperation
 from vaultwire.schemas.operations.writes import TaskId, WriteInput, WriteResult
 
 _MAX_RELATIONS = 100
-Scope = Literal["global", "project"]
+MemoryText = Annotated[str, Meta(max_length=20_000)]
 Date = Annotated[str, Meta(max_length=40, description="An ISO date or time.")]
 
 
 class RememberInput(WriteInput, frozen=True):
-    text: Annotated[str, Meta(max_length=20_000, description="One fact, preference, decision or lesson.")]
+    text: Annotated[MemoryText, Meta(description="One fact, preference, decision or lesson.")]
     scope: Annotated[Scope, Meta(description="Default: project if one is given.")] | None = None
     project: ProjectName | None = None
     claim: Annotated[str, Meta(description="A short, stable key for the subject, such as `test runner`.")] | None = None
@@ -60,11 +60,11 @@ class ClaimInput(WriteInput, frozen=True, kw_only=True):
 
 
 class CorrectInput(ClaimInput, frozen=True):
-    text: Annotated[str, Meta(max_length=20_000, description="What is true instead.")]
+    text: Annotated[MemoryText, Meta(description="What is true instead.")]
 
 
 class RetractInput(ClaimInput, frozen=True):
-    reason: Annotated[str, Meta(max_length=20_000, description="Why it no longer holds.")] = "It no longer holds."
+    reason: Annotated[MemoryText, Meta(description="Why it no longer holds.")] = "It no longer holds."
 
 
 View = Literal["current", "pinned", "history", "conflicts", "review", "legacy", "all"]

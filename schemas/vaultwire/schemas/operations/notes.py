@@ -10,6 +10,7 @@ from vaultwire.schemas.operations.base import Answer, Input, Path, ReadOperation
 from vaultwire.schemas.operations.writes import TaskId, WriteInput, WriteResult
 
 _MAX_LINKS = 100
+WhichPeriod = Annotated[Period, Meta(description="Which periodic note. By default, it follows from the date.")]
 
 
 class EditNoteInput(Edit, frozen=True):
@@ -21,9 +22,7 @@ class PeriodicNoteInput(Input, frozen=True):
     date: Annotated[
         str, Meta(max_length=200, description="2027-01-31, yesterday, next week, 2027-W05, 2027-01, 2027-Q1 or 2027.")
     ] = "today"
-    period: Annotated[Period, Meta(description="Which periodic note. By default, it follows from the date.")] | None = (
-        None
-    )
+    period: WhichPeriod | None = None
 
 
 class PeriodicNoteText(Answer):

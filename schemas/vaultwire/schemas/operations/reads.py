@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from vaultwire.schemas import limits
-from vaultwire.schemas.operations.base import Answer, Input, Offset, Path, ReadOperation, ServiceOperation
+from vaultwire.schemas.operations.base import Answer, Input, Offset, Path, PathText, ReadOperation, ServiceOperation
 
 _MAX_NOTES = 20
 ListLimit = Annotated[int, Meta(ge=1, le=5_000, description="The most entries in each list.")]
@@ -119,7 +118,7 @@ class Links(Answer):
 
 
 class BrowseInput(Input, frozen=True):
-    folder: Annotated[str, Meta(max_length=limits.PATH_CHARS, description="The whole vault by default.")] | None = None
+    folder: Annotated[PathText, Meta(description="The whole vault by default.")] | None = None
     only: (
         Annotated[Literal["folders", "files", "tags", "properties"], Meta(description="Give only this list.")] | None
     ) = None

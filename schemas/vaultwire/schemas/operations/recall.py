@@ -5,14 +5,23 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from vaultwire.schemas import limits
-from vaultwire.schemas.operations.base import Answer, Input, Offset, ProjectName, ReadOperation, WriteOperation
+from vaultwire.schemas.memory import Scope
+from vaultwire.schemas.operations.base import (
+    Answer,
+    Input,
+    Offset,
+    PathText,
+    ProjectName,
+    ReadOperation,
+    WriteOperation,
+)
 from vaultwire.schemas.operations.writes import WriteInput, WriteResult
 
 Origin = Literal["person", "agent", "source"]
 Role = Literal["memory", "passage", "linked"]
 _Short = Annotated[str, Meta(max_length=200)]
 _Query = Annotated[str, Meta(max_length=limits.QUERY_CHARS, description='Words, a question, or an "exact phrase".')]
-_Folder = Annotated[str, Meta(max_length=limits.PATH_CHARS, description="Only this folder and its subfolders.")]
+_Folder = Annotated[PathText, Meta(description="Only this folder and its subfolders.")]
 _Budget = Annotated[int, Meta(ge=100, le=50_000, description="The most tokens to return.")]
 _Tags = Annotated[
     tuple[_Short, ...], Meta(max_length=20, description="Only notes with all of these tags or their subtags.")
@@ -34,16 +43,12 @@ class RecallInput(Input, frozen=True):
     ] = ()
     since: Annotated[_Short, Meta(description="Only from this date.")] | None = None
     until: Annotated[_Short, Meta(description="Only up to this date.")] | None = None
-    scope: (
-        Annotated[Literal["global", "project"], Meta(description="Search only this memory, and no notes.")] | None
-    ) = None
+    scope: Annotated[Scope, Meta(description="Search only this memory, and no notes.")] | None = None
     project: ProjectName | None = None
     history: Annotated[bool, Meta(description="Include superseded and retracted memory.")] = False
     explain: Annotated[bool, Meta(description="Add the parts of each score.")] = False
     neighbours: Annotated[bool, Meta(description="Add each hit's linked notes.")] = False
-    limit: Annotated[int, Meta(ge=1, le=100, description="The most hits to return. By default, up to 10.")] | None = (
-        None
-    )
+    limit: Annotated[int, Meta(ge=1, le=100, description="The most hits to return. Default: up to 10.")] | None = None
     offset: Annotated[Offset, Meta(le=10_000)] = 0
 
 

@@ -6,7 +6,15 @@ from msgspec import Meta, Struct
 
 from vaultwire.schemas import limits
 from vaultwire.schemas.config import MemoryRule, NotesRule, Policy, TrustLevel, TrustRule
-from vaultwire.schemas.operations.base import Answer, Input, Offset, ReadOperation, ServiceOperation, WriteOperation
+from vaultwire.schemas.operations.base import (
+    Answer,
+    Input,
+    Offset,
+    PathText,
+    ReadOperation,
+    ServiceOperation,
+    WriteOperation,
+)
 from vaultwire.schemas.operations.files import ChangeResult
 from vaultwire.schemas.operations.writes import Text, WriteInput, WriteResult
 from vaultwire.schemas.proposals import ProposalState, Risk
@@ -165,12 +173,7 @@ class PolicyResult(Answer):
 
 
 class TrustInput(Input, frozen=True):
-    folder: (
-        Annotated[
-            str, Meta(max_length=limits.PATH_CHARS, description="A folder, one note, or `/` for the whole vault.")
-        ]
-        | None
-    ) = None
+    folder: Annotated[PathText, Meta(description="A folder, one note, or `/` for the whole vault.")] | None = None
     allow: (
         Annotated[TrustLevel, Meta(description="`add` saves what removes none of your text; `edit` saves any edit.")]
         | None

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from vaultwire.schemas.memory import Scope
 from vaultwire.schemas.operations.base import (
     Answer,
     Input,
@@ -13,6 +14,7 @@ from vaultwire.schemas.operations.base import (
     WriteOperation,
 )
 from vaultwire.schemas.operations.capture import Title
+from vaultwire.schemas.operations.memory import MemoryText
 from vaultwire.schemas.operations.writes import Outcome, TaskId, Text, WriteInput, WriteResult
 
 _MAX_ITEMS = 30
@@ -69,10 +71,10 @@ class TaskResult(WriteResult):
 
 
 class MemoryCandidate(Struct, frozen=True, forbid_unknown_fields=True):
-    text: Annotated[str, Meta(max_length=20_000)]
+    text: MemoryText
     claim: Line | None = None
     kind: Annotated[str, Meta(max_length=40)] | None = None
-    scope: Literal["global", "project"] | None = None
+    scope: Scope | None = None
     supersedes: Lines = ()
 
 

@@ -19,8 +19,8 @@ class WriteInput(Input, frozen=True, kw_only=True):
     ) = None
 
     @property
-    def is_quick_preview(self) -> bool:
-        """Whether to answer from the index, as a read is, although the write itself would scan the vault first."""
+    def is_dry_run(self) -> bool:
+        """Whether it only asks what the write would do."""
         return False
 
 
@@ -28,7 +28,7 @@ class ApplyInput(WriteInput, frozen=True, kw_only=True):
     apply: Annotated[bool, Meta(description="Make the changes. Without it, they are only shown.")] = False
 
     @property
-    def is_quick_preview(self) -> bool:
+    def is_dry_run(self) -> bool:
         return not self.apply
 
 

@@ -17,6 +17,7 @@ from vaultwire.engine.text import dates
 from vaultwire.schemas.callers import OWNER, Caller, sanitize_client_name
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations import agents as rows
+from vaultwire.schemas.operations.base import Input
 from vaultwire.schemas.wording import join_sentences
 
 MAX_AGENTS = 500
@@ -30,7 +31,7 @@ def agent_add(vault: Vault, caller: Caller, request: rows.AgentAddInput) -> rows
     return _describe_token(vault, agent, token)
 
 
-def agent_list(vault: Vault, caller: Caller, request: rows.AgentListInput) -> rows.AgentList:
+def agent_list(vault: Vault, caller: Caller, request: Input) -> rows.AgentList:
     agents, consents = vault.agents.by_name(), vault.agents.consents
     waiting = []
     for consent in consents.list_pending():

@@ -5,10 +5,11 @@ from urllib.parse import urljoin
 from vaultwire.engine.runtime.vault import Vault
 from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.errors import Refusal
-from vaultwire.schemas.operations.console import CONSOLE_PATH, SIGN_IN_PATH, ConsoleInput, ConsoleLink
+from vaultwire.schemas.operations.base import Input
+from vaultwire.schemas.operations.console import CONSOLE_PATH, SIGN_IN_PATH, ConsoleLink
 
 
-def console(vault: Vault, caller: Caller, request: ConsoleInput) -> ConsoleLink:
+def console(vault: Vault, caller: Caller, request: Input) -> ConsoleLink:
     address = vault.agents.find_address()
     if not address.url:
         raise Refusal(f"The console cannot be served. {address.problem}")

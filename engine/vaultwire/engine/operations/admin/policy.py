@@ -12,6 +12,7 @@ from vaultwire.schemas.arguments import explicit_arguments
 from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.config import TrustRule
 from vaultwire.schemas.errors import Blocked, Refusal
+from vaultwire.schemas.memory import Scope
 from vaultwire.schemas.operations.review import PolicyEffect, PolicyInput, PolicyResult
 from vaultwire.schemas.proposals import Risk
 from vaultwire.schemas.wording import join_sentences
@@ -51,7 +52,7 @@ def describe_policy(context: Context) -> list[PolicyEffect]:
     working = partial(notes_policy.check_working_allowed, context)
     notes = partial(notes_policy.check_notes_allowed, context)
     effects = [decide("Inbox captures, tasks and sources", "working", [working], None)]
-    for scope in get_args(memory_policy.Scope):
+    for scope in get_args(Scope):
         checks = [partial(memory_policy.check_memory_allowed, policy, scope)]
         find_reason = partial(memory_policy.find_review_reason, policy, scope)
         effects += [

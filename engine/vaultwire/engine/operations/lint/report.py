@@ -11,8 +11,8 @@ from vaultwire.engine.operations.lint.findings import lint_all
 from vaultwire.engine.operations.lint.graph_health import graph_health
 from vaultwire.engine.paths.numbering import numbered_paths
 from vaultwire.engine.writer.plan_context import PlanContext
-from vaultwire.schemas.operations.lint import GraphHealth, HealthInput, LintAllInput, LintResult, ReportInput
-from vaultwire.schemas.operations.writes import WriteResult
+from vaultwire.schemas.operations.lint import GraphHealth, HealthInput, LintAllInput, LintResult
+from vaultwire.schemas.operations.writes import WriteInput, WriteResult
 from vaultwire.schemas.plans import Plan, Put
 from vaultwire.schemas.rules import RULES, SEVERITIES
 from vaultwire.schemas.wording import format_count
@@ -20,7 +20,7 @@ from vaultwire.schemas.wording import format_count
 _PER_RULE = 20
 
 
-def write_report(context: PlanContext, request: ReportInput) -> Plan[WriteResult]:
+def write_report(context: PlanContext, request: WriteInput) -> Plan[WriteResult]:
     result, health = lint_all(context, LintAllInput(per_rule=_PER_RULE)), graph_health(context, HealthInput())
     preferred = f"{context.layout.kinds['log'].folder}/{context.now:%Y-%m-%d} Vault health.md"
     names = map(context.files.resolve_spelling, numbered_paths(preferred))

@@ -1,7 +1,5 @@
 """The `remember` operation: plans one new record. Records are never changed, only superseded."""
 
-from typing import Literal
-
 from msgspec.structs import replace
 
 from vaultwire.engine.edit.prose import require_text
@@ -21,7 +19,7 @@ from vaultwire.engine.planning.proposals.drafts import Author, Draft
 from vaultwire.engine.planning.proposals.routing import apply_or_propose
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.errors import Refusal
-from vaultwire.schemas.memory import Project, Record
+from vaultwire.schemas.memory import Project, Record, Scope
 from vaultwire.schemas.operations.memory import REMEMBER, RememberInput, RememberResult
 from vaultwire.schemas.plans import Plan, Put
 from vaultwire.schemas.proposals import Risk
@@ -46,7 +44,7 @@ def draft_record(
     ]
     named = [*replaced, *(find_record(context, identity) for identity in request.contradicts)]
     project = _choose_project(context, request, named)
-    scope: Literal["global", "project"] = "project" if project else "global"
+    scope: Scope = "project" if project else "global"
     project_id, policy = project.id if project else "", context.config.policy
     if not author.approved:
         memory_policy.check_memory_allowed(policy, scope)

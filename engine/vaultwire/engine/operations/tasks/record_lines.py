@@ -13,7 +13,7 @@ from vaultwire.engine.model.note_types import status_of
 from vaultwire.engine.model.record import claim_label, memory_text
 from vaultwire.engine.operations.tasks.budget import Listing
 from vaultwire.engine.search.records import search_records
-from vaultwire.schemas.memory import Project, Reason
+from vaultwire.schemas.memory import UNRETIRED_STATES, Project, Reason
 
 _MAX_RECORD_CHARS, _MAX_PINNED_CHARS = 500, 2_000
 # The best few matches for the goal come before the agents' rules. The other matches lead their own priority.
@@ -33,10 +33,8 @@ class RecordLines:
         self._context, self._catalog, self._projects = context, context.generation.memory, names | {""}
         in_review = (path for name in self._projects for _, path in self._catalog.buckets.get((name, "review"), ()))
         self._withheld = set(filter(self._is_withheld, in_review))
-        states = ("current", "disputed")
-        self._matches = (
-            search_records(context.generation, goal, self._projects, states, 0, _MAX_MATCHES) if goal else []
-        )
+        generation = context.generation
+        self._matches = search_records(generation, goal or "", self._projects, UNRETIRED_STATES, 0, _MAX_MATCHES)
 
     def list_pinned(self) -> Listing:
         return Listing(*self._list_records(self._projects, [Priority.PINNED]), "pinned record", weight=10**6)

@@ -8,7 +8,7 @@ from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.index import labels
 from vaultwire.engine.model.record import memory_text
 from vaultwire.engine.search import terms
-from vaultwire.schemas.memory import Record
+from vaultwire.schemas.memory import UNRETIRED_STATES, Record
 
 _MAX_CANDIDATES = 8
 _MIN_OVERLAP = 0.75
@@ -50,7 +50,7 @@ def are_opposed(one: str, other: str) -> bool:
 def find_near_duplicate(generation: Generation, project: str, text: str, *, has_claim_key: bool) -> Record | None:
     """A current or disputed record of this scope that says nearly the same. Texts with other numbers never do."""
     wording = Wording(text, content_words(text))
-    required = [[labels.project_label(project)], [labels.state_label("current"), labels.state_label("disputed")]]
+    required = [[labels.project_label(project)], list(map(labels.state_label, UNRETIRED_STATES))]
     query = labels.restrict_query(terms.overlap_query(terms.split_query_words(text), _MIN_OVERLAP), required)
     for path in generation.index.search(query, _MAX_CANDIDATES):
         other_text = memory_text(generation.notes[path])

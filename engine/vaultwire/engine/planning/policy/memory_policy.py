@@ -1,11 +1,8 @@
 """The memory policy: which claims by agents are blocked, and which need the owner's review."""
 
-from typing import Literal
-
 from vaultwire.schemas.config import MemoryRule, Policy
 from vaultwire.schemas.errors import Blocked
-
-Scope = Literal["global", "project"]
+from vaultwire.schemas.memory import Scope
 
 
 def check_memory_allowed(policy: Policy, scope: Scope) -> None:
