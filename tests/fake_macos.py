@@ -1,7 +1,8 @@
 """Runs the real macOS branches against a fake of the system, on any system.
 
 The fake follows Apple's manual pages for rename(2), fcntl(2), setattrlist(2) and getiopolicy_np(3), its note TN3150
-on dataless files, and FSEvents.h. It shows that our code is right if those are, and nothing about a real Mac.
+on dataless files, FSEvents.h and libproc.h. It shows that our code is right if those are, and nothing about a real
+Mac.
 """
 
 import ctypes
@@ -16,6 +17,8 @@ import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
+
+import psutil
 
 from vaultwire.engine.disk import macos, platform
 from vaultwire.engine.watch import watcher
@@ -139,6 +142,10 @@ class FakeMac:
         seconds, nanoseconds = struct.unpack("ll", buffer[: size.value])
         self.birth_times[_fstat(descriptor).st_ino] = seconds + nanoseconds / 1e9
         return 0
+
+    def proc_listpidspath(self, kind, _, path, flags, pids, size):
+        assert (kind, flags, size) == (1, 2, ctypes.sizeof(pids))  # All processes, but not those that only watch.
+        return 4 * any(os.fsencode(file.path) == path for file in psutil.Process().open_files())
 
     def setiopolicy_np(self, kind, scope, policy):
         self.may_download = (kind, scope, policy) == (3, 0, 2)

@@ -67,7 +67,7 @@ def test_an_exchange_is_trusted_only_if_it_really_swaps(mac, engine, monkeypatch
     assert vault.files()["n.md"] == b"one\ntwo\n" and not list_slots(vault)
 
 
-def test_a_displaced_file_is_checked_again_for_over_an_hour(mac, engine, monkeypatch):
+def test_a_displaced_file_is_kept_for_over_an_hour_and_then_while_it_is_open(mac, engine, monkeypatch):
     clock = SimpleNamespace(now=time.monotonic() + 3600, monotonic=lambda: clock.now, strftime=time.strftime)
     monkeypatch.setattr(staging, "time", clock)
     vault = engine({"slow.md": "one\n", "plain.md": "one\n"})
@@ -79,6 +79,9 @@ def test_a_displaced_file_is_checked_again_for_over_an_hour(mac, engine, monkeyp
         while slots.get_next_due_time() < started + 3600:
             clock.now = slots.get_next_due_time()
             assert clear_due_slots() == [] and len(list_slots(vault)) == 2
+        while slots.get_next_due_time() < started + 86_400:
+            clock.now = slots.get_next_due_time()
+            assert clear_due_slots() == [] and len(list_slots(vault)) == 1
         editor.write("mine\n")
     clock.now = slots.get_next_due_time()
     assert len(clear_due_slots()) == 1

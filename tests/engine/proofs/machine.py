@@ -133,6 +133,7 @@ class Machine:
                 (journal, "_PRAGMAS", (*journal._PRAGMAS, "synchronous = OFF")),
                 (staging, "SLOT_GRACE_SECONDS", 0),
                 (staging, "RECHECK_SECONDS", ()),
+                (staging, "_MAX_PASS_SECONDS", 3600),
                 (platform, "EXCHANGE_MAY_OVERWRITE", False),  # The trial would add steps to the first write only.
             ):
                 stack.enter_context(patch.object(owner, name, value))

@@ -2,12 +2,14 @@
 
 import os
 import stat
+import sys
 
 import pytest
 
 from tests.engine.proofs.intents import append, create, write
 from tests.engine.proofs.machine import SYSTEMS, lacking
 from tests.support import eventually
+from vaultwire.engine.disk import platform
 from vaultwire.engine.disk.durable import Disk
 from vaultwire.engine.writer import staging, steps
 from vaultwire.engine.writer.capabilities import Capabilities, probe_capabilities
@@ -94,6 +96,31 @@ def test_the_mode_stays_and_a_read_only_note_is_refused(engine):
     note.chmod(0o444)
     with pytest.raises(Refusal, match="read-only"):
         write(vault, append("n.md", "three\n"))
+
+
+def test_a_note_keeps_its_creation_time_through_edits_moves_and_restarts(engine):
+    vault = engine({"n.md": "[[m]]\n", "m.md": ""})
+    created = vault.sync().files["n.md"].created
+    if not platform.find_birth_time(0, str(vault.root), vault.root.stat()):
+        pytest.skip("This file system keeps no birth times.")
+    eventually(lambda: (vault.root / "clock").touch() or (vault.root / "clock").stat().st_mtime > created)
+    write(vault, append("n.md", "two\n"))
+    vault.owner("mv", source="m.md", destination="other.md")
+    vault.owner("mv", source="n.md", destination="new.md")
+    vault.stop()
+    with (vault.root / "new.md").open("a") as editor:
+        editor.write("mine\n")
+    vault.start()
+    assert vault.sync().files["new.md"].created == pytest.approx(created, abs=1e-6)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux records it in an attribute")
+def test_a_damaged_record_of_the_creation_time_is_ignored(engine):
+    vault = engine({"n.md": "one\n"})
+    created = vault.sync().files["n.md"].created
+    for value in (b"", b"soon", b"nan", b"-1", b"1e300", b"\xff"):
+        os.setxattr(vault.root / "n.md", "user.vaultwire.created", value)
+        assert vault.sync().files["n.md"].created == created
 
 
 def test_capabilities_are_probed_and_leave_nothing_behind(tmp_path):

@@ -62,6 +62,10 @@ class Disk:
         with self._open_file(path, FILE_FLAGS) as descriptor:
             return platform.is_open_elsewhere(descriptor)
 
+    def is_open_in_any_process(self, path: str) -> bool:
+        """The slow way to ask, for when `is_open_elsewhere` cannot tell."""
+        return platform.is_open_in_any_process(f"{self._root}/{path}")
+
     def make_folders(self, path: str, mode: int = 0o777) -> list[str]:
         """Returns the folders that were missing, outermost first."""
         if not path or self.status(path):
@@ -74,7 +78,7 @@ class Disk:
         return created
 
     def create(self, path: str, data: bytes, like: str | None = None) -> None:
-        """Write a new file, with the mode, owner, extended attributes and, on macOS, creation time of `like`."""
+        """Write a new file, with the mode, owner, extended attributes and creation time of `like`."""
         with self._open_file(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as descriptor:
             self._unsynced.add(paths.parent(path))
             if like:

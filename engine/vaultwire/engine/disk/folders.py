@@ -56,22 +56,22 @@ def descend(descriptor: int, path: str) -> int:
 def read_file(folder: int, name: str, limit: int | None = limits.NOTE_BYTES) -> tuple[bytes, os.stat_result]:
     """A regular file's bytes, and its status from just before they were read."""
     with open_descriptor(name, FILE_FLAGS, folder) as descriptor:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "Not a regular file")
-        if limit is not None and status.st_size > limit:
-            raise OSError(errno.EFBIG, f"Larger than {limit // 1_000_000} MB")
-        with open(descriptor, "rb", buffering=0, closefd=False) as file:
-            return file.readall(), status
+        return read_descriptor(descriptor, limit)
+
+
+def read_descriptor(descriptor: int, limit: int | None = limits.NOTE_BYTES) -> tuple[bytes, os.stat_result]:
+    status = _require_regular_file(descriptor)
+    if limit is not None and status.st_size > limit:
+        raise OSError(errno.EFBIG, f"Larger than {limit // 1_000_000} MB")
+    with open(descriptor, "rb", buffering=0, closefd=False) as file:
+        return file.readall(), status
 
 
 @contextmanager
 def open_file(folder: int, name: str) -> Iterator[tuple[BufferedReader, os.stat_result]]:
     """Open a regular file that may be too large to read whole."""
     with open_descriptor(name, FILE_FLAGS, folder) as descriptor:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "Not a regular file")
+        status = _require_regular_file(descriptor)
         with open(descriptor, "rb", closefd=False) as file:
             yield file, status
 
@@ -88,6 +88,14 @@ def open_vault_file(root: str, path: str) -> Iterator[tuple[BufferedReader, os.s
 
 
 def describe_file(folder: int, name: str, status: os.stat_result) -> FileInfo:
+    """With an empty `name`, `folder` is the open file. Only then is a replaced note's creation time found."""
     modified = status.st_mtime
     created = platform.find_birth_time(folder, name, status) or modified
     return FileInfo(status.st_size, modified, modified if created == modified else created)  # Shares one float.
+
+
+def _require_regular_file(descriptor: int) -> os.stat_result:
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file")
+    return status

@@ -21,6 +21,7 @@ __all__ = [
     "find_birth_time",
     "flush_drive",
     "is_open_elsewhere",
+    "is_open_in_any_process",
     "is_placeholder",
 ]
 
@@ -35,6 +36,7 @@ _F_GETPATH, _F_FULLFSYNC, _MAXPATHLEN = 50, 51, 1024
 _SF_DATALESS = 0x40000000
 _COPYFILE_ACL, _COPYFILE_XATTR = 0x1, 0x4
 _ATTR_BIT_MAP_COUNT, _ATTR_CMN_CRTIME = 5, 0x200
+_PROC_ALL_PIDS, _PROC_LISTPIDSPATH_EXCLUDE_EVTONLY = 1, 2
 _IOPOL_TYPE_VFS_MATERIALIZE_DATALESS_FILES, _IOPOL_SCOPE_PROCESS, _IOPOL_MATERIALIZE_DATALESS_FILES_ON = 3, 0, 2
 
 
@@ -59,6 +61,13 @@ def copy_attributes(source: int, target: int) -> None:
 
 def is_open_elsewhere(descriptor: int) -> bool | None:
     return None  # macOS has no cheap way to ask.
+
+
+def is_open_in_any_process(path: str) -> bool:
+    """This goes through the open files of every process, as `lsof` does, which takes tens of milliseconds."""
+    pids = (ctypes.c_int * 16)()
+    flags, size = _PROC_LISTPIDSPATH_EXCLUDE_EVTONLY, ctypes.sizeof(pids)
+    return bool(_LIBC.proc_listpidspath(_PROC_ALL_PIDS, 0, os.fsencode(path), flags, pids, size) > 0)
 
 
 def is_placeholder(status: Any) -> bool:

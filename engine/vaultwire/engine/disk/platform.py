@@ -8,7 +8,7 @@ import signal
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 # The errors by which a file system says that it lacks a feature.
@@ -31,9 +31,12 @@ else:
     RENAME_CALL, EXCHANGE, NO_REPLACE = "renameat2", 0x2, 0x1
     EXCHANGE_MAY_OVERWRITE = FSYNC_STOPS_AT_DRIVE_CACHE = EVENTS_MAY_RESPELL = False
     LOCAL_FOLDER_SUFFIX = ""
-    # Python has no `statx`. The flags are AT_SYMLINK_NOFOLLOW and AT_STATX_DONT_SYNC, which asks no file server.
-    _STATX, _STATX_FLAGS, _STATX_BTIME = getattr(_LIBC, "statx", None), 0x4100, 0x800
+    # Python has no `statx`. The flags are AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH and AT_STATX_DONT_SYNC, which asks no
+    # file server.
+    _STATX, _STATX_FLAGS, _STATX_BTIME = getattr(_LIBC, "statx", None), 0x5100, 0x800
     _STATX_BUFFER, _STATX_MASK_AND_BTIME = ctypes.c_char * 256, struct.Struct("=I76xqI")
+    # Linux lets no program set a birth time, so a file that replaces a note records the note's in this attribute.
+    _CREATED_ATTRIBUTE = "user.vaultwire.created"
 
     def flush_drive(descriptor: int) -> None:
         pass  # `fsync` has done it.
@@ -43,6 +46,9 @@ else:
             for name in os.listxattr(source):
                 with suppress_unsupported():  # Some, such as security labels, are not ours to set.
                     os.setxattr(target, name, os.getxattr(source, name))
+        if born := find_birth_time(source, "", os.fstat(source)):
+            with suppress(OSError):  # It is not worth refusing a write for.
+                os.setxattr(target, _CREATED_ATTRIBUTE, repr(born).encode())
 
     def is_open_elsewhere(descriptor: int) -> bool | None:
         """The kernel grants a read lease only while nobody has the file open for writing. None if it has no leases."""
@@ -55,6 +61,9 @@ else:
             return error.errno == errno.EAGAIN or None
         return False
 
+    def is_open_in_any_process(path: str) -> bool:
+        return False  # Where leases fail, the programs that matter run on other machines.
+
     def is_placeholder(status: os.stat_result) -> bool:
         return False
 
@@ -62,12 +71,23 @@ else:
         pass
 
     def find_birth_time(folder: int, name: str, status: os.stat_result) -> float | None:
-        """`folder` is not used if `name` is an absolute path."""
+        """`folder` is not used if `name` is an absolute path. With an empty `name`, it is the open file itself."""
+        if not name and (recorded := _read_recorded_birth_time(folder)):
+            return recorded
         buffer = _STATX_BUFFER()
         if not _STATX or _STATX(folder, os.fsencode(name), _STATX_FLAGS, _STATX_BTIME, buffer):
             return None
         mask, seconds, nanoseconds = _STATX_MASK_AND_BTIME.unpack_from(buffer)
         return float(seconds + nanoseconds * 1e-9) if mask & _STATX_BTIME and seconds > 0 else None
+
+    def _read_recorded_birth_time(descriptor: int) -> float | None:
+        try:  # A scan asks this of every note, and listing is four times quicker than a failed look-up.
+            if _CREATED_ATTRIBUTE not in os.listxattr(descriptor):
+                return None
+            recorded = float(os.getxattr(descriptor, _CREATED_ATTRIBUTE))
+        except (OSError, ValueError):
+            return None
+        return recorded if 0 < recorded < 2**33 else None
 
 
 def sync(descriptor: int) -> None:

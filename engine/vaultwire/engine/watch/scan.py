@@ -14,12 +14,13 @@ from msgspec import Struct
 from vaultwire.engine import paths
 from vaultwire.engine.disk import platform
 from vaultwire.engine.disk.folders import (
+    FILE_FLAGS,
     FOLDER_FLAGS,
     describe_file,
     open_descriptor,
     open_file,
     open_subfolder,
-    read_file,
+    read_descriptor,
 )
 from vaultwire.engine.documents.text import (
     PENDING,
@@ -253,14 +254,17 @@ class Scan:
         path, data, document = paths.join(folder, name), None, None
         try:
             if paths.is_note(name):
-                data, status = read_file(descriptor, name)
+                with open_descriptor(name, FILE_FLAGS, descriptor) as note:
+                    data, status = read_descriptor(note)
+                    info = describe_file(note, "", status)
             else:
                 with open_file(descriptor, name) as (file, status):
                     document = parse_text_document(path, file.read(count_kept_bytes(status.st_size)), status.st_size)
+                    info = describe_file(file.fileno(), "", status)
         except OSError as error:
             return self._record_read_error(known, folder, name, error, _find_info(descriptor, name))
         known.files[name] = hash_settled_status(status)
-        return Change(path, True, data, info=describe_file(descriptor, name, status), document=document)
+        return Change(path, True, data, info=info, document=document)
 
     def _record_read_error(
         self, known: _Folder, folder: str, name: str, error: OSError, info: FileInfo | None = None

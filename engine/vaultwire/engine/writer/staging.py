@@ -23,9 +23,10 @@ STAGING_FOLDER = ".vaultwire"
 # How long a slot is kept. An editor that opened a note just before it was replaced still writes to the old file.
 SLOT_GRACE_SECONDS = 2.0
 # Where the system cannot tell whether an editor still has the old file open, it is checked after each of these pauses.
+# At the last check macOS is asked the slow way, and the file stays for as long as the answer is yes.
 RECHECK_SECONDS = (10.0, 60.0, 600.0, 3600.0)
 _MAX_RECHECKED_BYTES = 500_000_000  # While more than this is kept, a slot gets only the first of those checks.
-_MAX_SLOTS_PER_PASS = 64  # So that writes do not wait behind the thousands of slots of a large move.
+_MAX_PASS_SECONDS = 0.02  # So that writes do not wait behind the thousands of slots of a large move.
 _IGNORE_FILE, _IGNORE_ALL = f"{STAGING_FOLDER}/.gitignore", b"*\n"
 
 
@@ -104,9 +105,9 @@ class Staging:
 
     def clear_due_slots(self) -> list[str]:
         """Clear the slots that are due. Returns the conflict copies made of saves that raced with a write."""
-        copies = []
-        for _ in range(min(len(self._released_slots), _MAX_SLOTS_PER_PASS)):
-            if self.get_next_due_time() > time.monotonic():
+        copies, stop_at = [], time.monotonic() + _MAX_PASS_SECONDS
+        for _ in range(len(self._released_slots)):
+            if not self.get_next_due_time() <= time.monotonic() < stop_at:
                 break
             slot = heapq.heappop(self._released_slots)
             self._rechecked_bytes -= slot.size
@@ -145,12 +146,19 @@ class Staging:
             raise BlockingIOError  # The caller tries again later.
         # A note still under its aside name lost its path to another file, which may have none of its text.
         expected = (step.after,) if slot.endswith(steps.ASIDE_SUFFIX) else (step.before, step.after)
+        pauses = RECHECK_SECONDS[: 1 if self._rechecked_bytes > _MAX_RECHECKED_BYTES else None]
+        pause = None
+        if is_open is None and slot == released.path:
+            if rechecks < len(pauses):
+                pause = pauses[rechecks]
+            elif self._disk.is_open_in_any_process(slot):
+                pause = RECHECK_SECONDS[-1]
+        # The bytes are compared last, so that a program cannot save and close the file between the two checks.
         if steps.hash_at(self._disk, slot) in expected:
-            pauses = RECHECK_SECONDS[: 1 if self._rechecked_bytes > _MAX_RECHECKED_BYTES else None]
-            if is_open is None and slot == released.path and rechecks < len(pauses):
-                self._schedule_check(pauses[rechecks], slot, step, rechecks + 1, status.st_size)
-            else:
+            if pause is None:
                 self._disk.remove(slot)
+            else:
+                self._schedule_check(pause, slot, step, rechecks + 1, status.st_size)
             return None
         try:
             copy = self._save_conflict_copy(slot, conflict_copy_path(step.path))
