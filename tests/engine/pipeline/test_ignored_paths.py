@@ -127,6 +127,14 @@ def test_deleting_an_ignored_copy_does_not_ignore_the_older_original(vault):
     assert vault.recall_paths("heron") == ["Old/Diary.md"]
 
 
+def test_a_new_note_from_the_template_of_a_deleted_one_is_not_ignored(diary):
+    template = "---\ntype: day\ntags: [log]\n---\n## Plans\n## Thoughts\n"
+    diary.write({"Diary.md": f"{template}walrus"})
+    (diary.root / "Diary.md").unlink()
+    diary.write({"Monday.md": f"{template}heron"})
+    assert diary.recall_paths("heron") == ["Monday.md"]
+
+
 def test_the_identities_that_the_last_release_stored_are_followed(vault):
     vault.stop()
     stored = vault.state / "ignored-paths.json"

@@ -22,6 +22,7 @@ from vaultwire.engine.config.settings import Settings
 from vaultwire.engine.disk import platform
 from vaultwire.engine.disk.folders import open_vault_file
 from vaultwire.engine.disk.state_files import read_state, save_state
+from vaultwire.engine.markdown.frontmatter import find_fences
 from vaultwire.engine.paths.scope import Scope, is_hidden
 
 log = structlog.get_logger()
@@ -84,7 +85,10 @@ class IgnoredPaths:
     def _find_moves(self, wanted: dict[str, _Place], candidates: Iterable[str]) -> dict[str, str]:
         """Map the old path of each wanted place that is among the candidates to its new path."""
         inodes = {place.inode for place in wanted.values()}
-        since = min((place.changed for place in wanted.values() if place.sample), default=math.inf)
+        # In a vault that was restored from a backup every file is new, so being new says nothing.
+        restored = root.born if (root := self._identify("")) else math.inf
+        sampled = {path for path, place in wanted.items() if place.sample and place.changed >= restored}
+        since = min((wanted[path].changed for path in sampled), default=math.inf)
         found: dict[str, _Place] = {}
         for path in candidates:
             with suppress(OSError):
@@ -94,7 +98,7 @@ class IgnoredPaths:
         moves = {}
         for old, place in wanted.items():
             matches = [path for path in found if place.is_same_file(found[path])]
-            if not matches and place.sample and not self._resembles(old, place):
+            if not matches and old in sampled and not self._resembles(old, place):
                 newer = (path for path in found if found[path].born >= place.changed)
                 matches = [path for path in newer if self._resembles(path, place)]
                 if len(matches) > 1:  # They were made from one template, and say nothing about where it has gone.
@@ -149,7 +153,10 @@ class IgnoredPaths:
             status = os.lstat(full_path := f"{self._root}/{path}")
             if not stat.S_ISDIR(status.st_mode):
                 with open_vault_file(self._root, path) as (file, _):
-                    parts = file.read(_SAMPLED_BYTES).splitlines()
+                    data = file.read(_SAMPLED_BYTES)
+                # Properties and headings are left out, since notes from one template share them.
+                body = data[fences.body_start :] if (fences := find_fences(data)) else data
+                parts = [line for line in body.splitlines() if not line.startswith(b"#")]
             elif not platform.is_placeholder(status):  # Listing it would wait for the network.
                 parts = [name for name in os.listdir(os.fsencode(full_path)) if not name.startswith(b".")]
         return frozenset(sorted({zlib.crc32(part) for part in parts if part.strip()})[:_SAMPLE_SIZE])
