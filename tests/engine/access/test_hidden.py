@@ -128,6 +128,9 @@ def sort_parts(value):
 def ask(monkeypatch):
     """Makes a call so that neither randomness nor the clock tells two vaults apart."""
     rng, now = random.Random(), None
+    monkeypatch.setattr(
+        "os.fsync", lambda descriptor: None
+    )  # Flushes prove nothing here, and take a third of the time.
     monkeypatch.setattr(secrets, "token_hex", lambda size=32: rng.randbytes(size).hex())
     monkeypatch.setattr("vaultwire.engine.runtime.vault.datetime", SimpleNamespace(now=lambda: now or datetime.now()))
 

@@ -47,3 +47,13 @@ def test_ranking_does_not_depend_on_the_words_of_hidden_notes(tmp_path, request,
 
     with_heron = rank("heron")
     assert with_heron == rank("otter") and all(len(scores) == 2 for scores in with_heron)
+
+
+def test_an_agent_is_told_when_another_program_has_renamed_its_folder(engine):
+    vault = engine({"Work/Plan.md": "kiln"})
+    limited = Caller("agent", "limited", folders=("Work", "Vaultwire/Inbox"))
+    assert vault.agent("recall", limited, query="kiln").warning is None
+    (vault.root / "Work").rename(vault.root / "Private")
+    vault.sync()
+    answer = vault.agent("recall", limited, query="kiln")
+    assert not answer.hits and "has no Work." in answer.warning and "Private" not in answer.warning

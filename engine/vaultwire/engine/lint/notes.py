@@ -14,12 +14,11 @@ from vaultwire.engine.markdown.frontmatter import text_start
 from vaultwire.engine.markdown.positions import with_line_feeds
 from vaultwire.engine.markdown.scanner import scan_note
 from vaultwire.engine.markdown.spans import is_covered
+from vaultwire.engine.paths.copies import is_conflict_copy
 from vaultwire.engine.text.dates import is_ambiguous
 from vaultwire.schemas.notes import Note
 from vaultwire.schemas.wording import clip_text
 
-# Syncthing's; and those of Dropbox, Nextcloud, Obsidian Sync and our own writer.
-_CONFLICT_COPY = re.compile(r"\.sync-conflict-\d{8}-\d{6}|\([^()]*\bconflicted copy\b[^()]*\d", re.IGNORECASE)
 # iCloud Drive only adds a number from 2 up, as people also do for a series of notes.
 _NUMBERED_COPY = re.compile(r"(.+) [2-9](\.md)", re.IGNORECASE | re.DOTALL)
 _MERGE_MARKER = re.compile(rb"^(<{7}|>{7})(?: [^\n]*)?\r?$", re.MULTILINE)
@@ -31,7 +30,7 @@ _MIN_DUPLICATE_BYTES = 100  # Shorter notes are often alike without being copies
 
 
 def check_conflict_copy(path: str) -> Violations:
-    if "onflict" in path and _CONFLICT_COPY.search(paths.name(path)):
+    if is_conflict_copy(paths.name(path)):
         yield RuleViolation("sync-conflict", "This is a conflict copy, so it may hold edits that the original lacks.")
 
 
