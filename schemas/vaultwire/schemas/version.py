@@ -1,3 +1,3 @@
 """The release number. It is a constant because reading package metadata slows every command."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
