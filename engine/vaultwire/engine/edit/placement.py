@@ -6,7 +6,7 @@ from vaultwire.engine.edit.prose import find_open_block
 from vaultwire.engine.edit.splice import detect_line_ending, with_line_ending
 from vaultwire.engine.markdown.frontmatter import find_fences, text_start
 from vaultwire.engine.markdown.positions import LineCounter, line_start, with_line_feeds
-from vaultwire.engine.markdown.scanner import Structure, scan_markdown, scan_note
+from vaultwire.engine.markdown.scanner import Structure, scan_cached, scan_markdown, scan_note
 from vaultwire.engine.markdown.spans import Span, is_covered
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.notes import Note
@@ -40,7 +40,7 @@ def place_text(note: Note, start: int, end: int, text: str) -> bytes:
             )
         if not tail_size:
             return result
-        if _outline_tail(scan_markdown(result, note.body_start), tail_size) == _outline_tail(structure, tail_size):
+        if _outline_tail(scan_cached(result, note.body_start), tail_size) == _outline_tail(structure, tail_size):
             return result
     raise Refusal(LEFT_OPEN)
 

@@ -42,7 +42,7 @@ class Blocks:
     paragraphs: list[Span] = field(default_factory=list)  # The text of an item in a tight list is not a paragraph.
     rules: list[Span] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
-    link_spans: list[Span] = field(default_factory=list)  # Includes the links that lead out of the vault.
+    link_spans: list[Span] = field(default_factory=list)  # Markdown links, including those that leave the vault.
     references: list[Reference] = field(default_factory=list)
 
 
@@ -55,6 +55,8 @@ def read_blocks(source: bytes) -> Blocks:
     blocks, events = Blocks(), iter_events(source)
     open_items: list[int] = []
     for event, offsets in events:
+        if "Text" in event or "End" in event:  # Most events are these.
+            continue
         kind, detail = _unpack_event(event)
         start, end = offsets["start"], offsets["end"]
         if kind == "Paragraph":
@@ -79,7 +81,7 @@ def read_blocks(source: bytes) -> Blocks:
             blocks.definitions.append(Definition(start, _trim_end(source, start, end), fold_label(f"^{detail}")))
         elif kind == "FootnoteReference":
             blocks.references.append(Reference(start, end, fold_label(f"^{detail}")))
-        elif kind in ("Link", "Image"):
+        elif kind in ("Link", "Image") and type(detail["link_type"]) is str:  # Otherwise it is a wikilink.
             blocks.link_spans.append((start, end))
             if detail["id"]:
                 blocks.references.append(Reference(start, end, fold_label(detail["id"])))

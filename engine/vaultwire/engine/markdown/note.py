@@ -49,7 +49,8 @@ def split_tags(text: str) -> list[str]:
 def parse_note(path: str, raw: bytes) -> Note:
     data = raw if raw.isascii() else raw.decode(errors="replace").encode()
     # NUL bytes are valid UTF-8, but in a note they mean UTF-16 or a damaged file.
-    decoded = data == raw and b"\0" not in raw
+    if decoded := data == raw and b"\0" not in raw:
+        data = raw  # So that the bytes are in memory, and hashed for the caches, only once.
     problems = [] if decoded else [_encoding_problem(data)]
     digest = content_hash(raw)
     if paths.is_canvas(path):
@@ -57,7 +58,7 @@ def parse_note(path: str, raw: bytes) -> Note:
         return replace(note, tags=_normalize_tags(note.tags))
 
     head = _read_frontmatter(with_line_feeds(data))
-    body = scanner.scan_markdown(data, head.body_start)
+    body = scanner.scan_cached(data, head.body_start)
     tags = _property_tags(head.properties) + [tag for tag, _ in body.tags]
     return Note(
         path,

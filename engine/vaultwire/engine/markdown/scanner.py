@@ -118,7 +118,7 @@ class Structure:
 
 def scan_note(note: Note) -> Structure:
     """The structure of a note's body. A `Note` stores only what every note needs; the rest is parsed here on demand."""
-    return _scan_cached(note.data, len(note.data) if note.cards is not None else note.body_start)
+    return scan_cached(note.data, len(note.data) if note.cards is not None else note.body_start)
 
 
 def scan_markdown(data: bytes, start: int = 0) -> Structure:
@@ -186,8 +186,8 @@ def scan_markdown(data: bytes, start: int = 0) -> Structure:
     return Structure(source, start, links, extra_links, headings, tags, block_ids, opaque, html, literal)
 
 
-# One request often asks about the same note several times.
-_scan_cached = lru_cache(8)(scan_markdown)
+# Planning a write asks about the note before and after it several times, and then the pipeline does.
+scan_cached = lru_cache(4)(scan_markdown)
 
 
 def link_path(link: Link) -> str:

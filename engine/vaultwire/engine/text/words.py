@@ -25,7 +25,7 @@ _IGNORED_MARKS = re.compile("[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u
 # Leaves out the commonest letters that are normal already, only to save time.
 _MAY_CHANGE = re.compile(
     "[^\x00-\x7f\xc0-\xffА-яא-ת\u0627\u0628\u062a-\u063a\u0641-\u0648\u0e01-\u0e32\u0e34-\u0e4e\u1780-\u17d3"
-    "\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]"
+    "\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\ufffd]"
 )
 _HEBREW = re.compile("[א-ת]")
 _HEBREW_ACRONYM_MARK = re.compile('["”](?<=[א-ת].)(?=[א-ת](?![א-ת]))')  # It stands before the last letter.
@@ -55,6 +55,7 @@ UNSPACED_MARKS = "".join(
 )
 _MARK_TERMS = {char: f"mark{ord(char)}" for char in UNSPACED_MARKS}
 _ASCII = bytes(range(128))
+_MAX_REPLACE_PASSES = 50  # `translate` makes a single pass, which takes about as long as this many of `replace`.
 # Long enough for a SHA-512 in hex. Anything longer is an embedded blob.
 _LONGEST_TERM = 128
 
@@ -92,8 +93,12 @@ def normalize_text(text: str, others: str | None = None) -> str:
     chars = "".join(set(_MAY_CHANGE.findall(others := others or non_ascii_chars(text))))
     if has_combining_marks(chars) or not unicodedata.is_normalized("NFC", others):
         chars = "".join(set(_MAY_CHANGE.findall(text := unicodedata.normalize("NFC", text))))
-    for char, replacement in filter(None, map(_find_replacement, chars)):
-        text = text.replace(char, replacement)
+    replacements = dict(filter(None, map(_find_replacement, chars)))
+    if len(replacements) > _MAX_REPLACE_PASSES:
+        text = text.translate(str.maketrans(replacements))
+    else:
+        for char, replacement in replacements.items():
+            text = text.replace(char, replacement)
     if "\uff9e" in chars or "\uff9f" in chars:  # These voicing marks of half-width kana have only now become combining.
         text = unicodedata.normalize("NFC", text)
     if "\u200b" in chars:
