@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from vaultwire.engine import paths
 from vaultwire.engine.config.obsidian import read_obsidian_settings
 from vaultwire.engine.config.settings import load_config
+from vaultwire.engine.disk.spelling import resolve_typed_path
 from vaultwire.engine.paths.scope import Scope, make_pattern
 from vaultwire.ops.client_config import find_app_data
 from vaultwire.ops.home import Home, list_homes
@@ -45,26 +46,30 @@ def find_vaults() -> list[Path]:
 def survey_vault(home: Home) -> Survey:
     config = load_config(home.config, home.root, home.state).config
     scope, counts = Scope(config.ignore), Counter[str]()
-    for top, folders, files in os.walk(home.root):
-        above = paths.normalize(os.path.relpath(top, home.root))
-        folders[:] = [name for name in folders if not scope.excludes(paths.join(above, name), folder=True)]
+    for above, files in walk_vault(home.root, scope):
         notes = (name for name in files if paths.is_note(name) and not scope.excludes(paths.join(above, name)))
         counts[above.partition("/")[0]] += sum(1 for _ in notes)
     return Survey(config, read_obsidian_settings(str(home.root)), counts)
 
 
+def walk_vault(
+    root: Path, scope: Scope, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that is part of the vault, with the names of its files."""
+    for top, folders, files in os.walk(root, onerror=on_error):
+        above = paths.normalize(os.path.relpath(top, root))
+        folders[:] = [name for name in folders if not scope.excludes(paths.join(above, name), folder=True)]
+        yield above, files
+
+
 def find_place(home: Home, typed: str) -> str:
     """The folder or file in the vault's own spelling. A misspelt name is refused, as it would hide nothing."""
-    given = os.path.expanduser(typed)
-    inside = os.path.relpath(os.path.realpath(given), home.root) if os.path.isabs(given) else given
-    place = ""
-    for part in paths.normalize(typed if inside.startswith("..") else inside).split("/"):
-        names = sorted(os.listdir(home.root / place)) if (home.root / place).is_dir() else []
-        matches = [name for name in names if paths.fold(name) in (paths.fold(part), paths.fold(f"{part}.md"))]
-        if not matches or part.startswith("."):
-            raise Refusal(f"The vault has no folder or note `{typed}`.")
-        place = paths.join(place, part if part in names else matches[0])
-    return place
+    for spelling in (os.path.expanduser(typed), paths.normalize(typed)):
+        for ending in ("", ".md"):
+            with suppress(Refusal):
+                if os.path.lexists(home.root / (place := resolve_typed_path(str(home.root), spelling + ending))):
+                    return place
+    raise Refusal(f"The vault has no folder or note `{typed}`.")
 
 
 def list_new_ignore_patterns(home: Home, config: Config, places: list[str]) -> list[str]:

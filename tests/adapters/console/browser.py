@@ -1,7 +1,7 @@
 """Headless Chromium and Firefox as the system has them, driven by Playwright, with no traffic of their own."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 
 def _find_program(*names):
@@ -26,10 +26,11 @@ _FIREFOX_PREFERENCES = {
 
 
 @contextmanager
-def launch_browser(name="chromium"):
+def launch_browser(name="chromium", playwright=None):
+    """A thread can run only one Playwright, so a second browser needs to be given that of the first."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
+    with nullcontext(playwright) if playwright else sync_playwright() as playwright:
         if name == "firefox":  # This channel speaks WebDriver BiDi, and so needs no patched build.
             options = {"channel": "moz-firefox", "firefox_user_prefs": _FIREFOX_PREFERENCES}
         else:

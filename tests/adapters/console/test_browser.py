@@ -4,13 +4,15 @@ import base64
 import json
 import stat
 import sys
+from contextlib import ExitStack
 from datetime import date, timedelta
+from functools import cache
 from urllib.parse import urljoin
 
 import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from tests.adapters.console.browser import PROGRAMS, launch_browser
 from tests.adapters.web.serving import serving
@@ -30,10 +32,16 @@ COUNT_DECISIONS = """() => {
     dispatchEvent(new Event("pageshow"));  // As if the next page had come.
   });
 }"""
-# Keeps a page in its first moment, where the second half of a quick double click lands, so that no timing is involved.
-HOLD_FIRST_MOMENT = """if (location.search === "?held") Object.defineProperty(Animation.prototype, "finished", {
-  get() { this.pause(); return new Promise(() => {}); },
+# The second half of a quick double click lands in a page's first moment. A page with `?held` stays in that moment, and
+# any other skips it, so that no timing is involved.
+CONTROL_FIRST_MOMENT = """Object.defineProperty(Animation.prototype, "finished", {
+  get() {
+    if (location.search === "?held") return this.pause(), new Promise(() => {});
+    return this.finish(), Promise.resolve();
+  },
 })"""
+# For what depends on the browser: its cookies, the scripts and the layout. Other tests use one browser.
+in_every_browser = pytest.mark.parametrize("tab", PROGRAMS, indirect=True)
 SCRIBE = Caller("agent", "scribe")
 
 
@@ -84,12 +92,27 @@ class Owner:
         self.page.wait_for_selector("body[data-settled]:not([data-left])")
 
 
-@pytest.fixture(scope="module", params=PROGRAMS)
-def tab(request):
-    if not PROGRAMS[request.param]:
-        pytest.skip(f"there is no {request.param} on PATH")
-    with launch_browser(request.param) as browser:
-        yield browser.new_page()
+@pytest.fixture(scope="module")
+def open_tab():
+    with ExitStack() as stack:
+        playwright = stack.enter_context(sync_playwright())
+
+        @cache
+        def open_tab(name):
+            page = stack.enter_context(launch_browser(name, playwright)).new_page()
+            page.add_init_script(CONTROL_FIRST_MOMENT)
+            return page
+
+        yield open_tab
+
+
+@pytest.fixture
+def tab(request, open_tab):
+    installed = [name for name, program in PROGRAMS.items() if program]
+    name = getattr(request, "param", installed[0] if installed else "browser")
+    if name not in installed:
+        pytest.skip(f"there is no {name} on PATH")
+    return open_tab(name)
 
 
 @pytest.fixture
@@ -119,6 +142,7 @@ def owner(page, engine):
         yield Owner(page, vault, served.origin)
 
 
+@in_every_browser
 def test_the_command_signs_a_browser_in(page, installed):
     vault = installed({"Kiln.md": "Fire slowly.\n"})
     handed = vault.root.with_name("handed")
@@ -136,6 +160,7 @@ def test_the_command_signs_a_browser_in(page, installed):
     expect(page.get_by_role("navigation", name="Pages")).to_be_visible()
 
 
+@in_every_browser
 def test_the_queue_is_reviewed_by_keyboard(owner, page):
     for name in ("Ash", "Bisque", "Clay"):
         owner.propose(f"{name}.md")
@@ -157,6 +182,7 @@ def test_the_queue_is_reviewed_by_keyboard(owner, page):
     assert "a bad idea" in [each.comment for each in owner.vault.agent("proposals").proposals]
 
 
+@in_every_browser
 def test_approving_after_an_edit_shows_the_new_diff_and_a_double_click_decides_once(owner, page):
     for name in ("Ash", "Bisque", "Clay"):
         owner.propose(f"{name}.md", "The agent's text.\n")
@@ -174,7 +200,6 @@ def test_approving_after_an_edit_shows_the_new_diff_and_a_double_click_decides_o
     for count in (1, 2):  # The system counts the clicks, however long the next page took to come.
         owner.find_button("Approve a").dispatch_event("click", {"detail": count})
     assert page.evaluate("() => window.decisions") == 1
-    page.add_init_script(HOLD_FIRST_MOMENT)
     owner.open("review?held")
     page.evaluate(COUNT_DECISIONS)
     box = owner.find_button("Approve a").bounding_box()
@@ -183,6 +208,7 @@ def test_approving_after_an_edit_shows_the_new_diff_and_a_double_click_decides_o
     assert page.evaluate("() => window.decisions") == 0
 
 
+@in_every_browser
 def test_a_long_queue_scrolls_to_its_row_and_the_keys_pass_the_end_of_a_page(owner, page, monkeypatch):
     monkeypatch.setattr("vaultwire.adapters.console.pages.review._PAGE_SIZE", 15)
     ids = [owner.propose(f"Note {number}.md") for number in range(16)]
@@ -230,6 +256,7 @@ def test_a_revised_memory_replaces_the_one_sent_back_and_a_reorganization_opens_
     assert owner.vault.files()["B.md"] == b"#stoneware\n"
 
 
+@in_every_browser
 def test_nothing_moves_under_the_pointer_or_the_caret(owner, page):
     owner.ask_for_access("First")
     owner.vault.owner("agent_add", name="scribe")
@@ -318,6 +345,11 @@ def test_a_folder_is_trusted_and_an_agents_day_is_undone(owner, page):
     page.locator(".rule select").select_option("edit")
     owner.click("Save")
     assert [rule.describe() for rule in vault.owner("trust").rules] == ["scribe may edit Work"]
+    for folder in ("Archive", " work "):
+        page.get_by_label("Folder").fill(folder)
+        owner.click("Trust")
+    expect(page.locator(".rule .title")).to_have_text(["Archive", "Work", "Work"])
+    assert {rule.folder for rule in vault.owner("trust").rules} == {"Archive", "Work"}
 
     owner.open("activity?agent=SCR")
     expect(page.locator("#changes li", has_text="scribe, approved by you")).to_have_count(1)
@@ -377,6 +409,7 @@ def test_memory_is_searched_corrected_pinned_and_retracted(owner, page, monkeypa
     assert vault.owner("memory", query="cone").total == 0
 
 
+@in_every_browser
 def test_a_note_is_rendered_and_a_hit_opens_at_its_match(owner, page):
     note = "> [!tip]- Glaze\n> Thin.\n\n| a |\n|--:|\n| [[Kiln\\|the kiln]] |\n\n![[dot.gif|40]] ![](https://example.invalid/a.png)"
     note += "\n<script>alert(1)</script><p style='color:red' onclick='alert(1)'>Plain</p>\n\n"
@@ -391,6 +424,22 @@ def test_a_note_is_rendered_and_a_hit_opens_at_its_match(owner, page):
     owner.open("note?path=Guide.md")
     owner.click("the kiln", "link")
     owner.expect_text("Fire slowly.", ".rendered")
+
+
+@in_every_browser
+def test_a_saved_note_keeps_the_readers_place_and_opened_callouts(owner, page):
+    note = "> [!tip]- Glaze\n> Thin.\n\n" + "".join(f"Step {number}.\n\n" for number in range(80))
+    owner.vault.write({"Guide.md": note})
+    owner.open("note?path=Guide.md")
+    owner.expand("Glaze")
+    page.mouse.move(5, 5)
+    step = page.get_by_text("Step 40.")
+    step.scroll_into_view_if_needed()
+    before = step.bounding_box()["y"]
+    owner.vault.write({"Guide.md": note.replace("Step 1.", "Step 1.\n\nWait.\n\nLook.")})
+    owner.expect_text("Look.", ".rendered")
+    assert step.bounding_box()["y"] == pytest.approx(before, abs=2)
+    expect(page.get_by_text("Thin.")).to_be_visible()
 
 
 def test_lint_shows_what_just_broke_and_is_silenced(owner, page):
@@ -439,6 +488,7 @@ def test_an_error_has_a_way_back_and_a_vanished_vault_is_not_live(owner, page):
     away.rename(owner.vault.root)
 
 
+@in_every_browser
 def test_pages_fit_a_phone(owner, page):
     note = f"[[{LONG}2]]\n\n- [ ] {LONG}\n\n| {LONG} | b |\n|-|-|\n\n```\n{LONG}\n```\n"
     owner.vault.write({f"{LONG}.md": note})

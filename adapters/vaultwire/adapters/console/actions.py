@@ -29,9 +29,10 @@ _ALLOWED_OPERATIONS = {
 
 
 async def run_action(request: PageRequest, operation: str, form: Form) -> Flash:
+    is_edited = hash_text(form.get("text", "")) != form.get("_text_hash")
     try:
         if operation == "review_approve" and "text" in form:
-            if hash_text(form["text"]) != form.get("_text_hash"):
+            if is_edited:
                 return await _save_edit(request, form)
             if "_edit" in form:
                 return Flash("The text is as it was, so nothing was saved.", stays=True)
@@ -45,7 +46,7 @@ async def run_action(request: PageRequest, operation: str, form: Form) -> Flash:
     except Refusal as refusal:
         flash = Flash(str(refusal), failed=True)
     if flash.failed:
-        flash.entered = dict(form)
+        flash.entered = {name: value for name, value in form.items() if name != "text" or is_edited}
     elif form.get("_trust"):
         await _add_trust_rules(request, form["_trust"], flash)
     return flash

@@ -12,7 +12,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
-from vaultwire.adapters.console import actions, assets, diffs, titles
+from vaultwire.adapters.console import actions, assets, diffs
 from vaultwire.adapters.display_text import escape_controls, escape_invisible
 from vaultwire.schemas.operations.console import CONSOLE_PATH, PLACE_ID
 from vaultwire.schemas.operations.query import Cell, format_cell
@@ -23,6 +23,9 @@ _CONTENT_SECURITY_POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 _WIKILINK = re.compile(r"\[\[([^\[\]|#]++)(?:#[^\[\]|]*+)?(?:\|([^\[\]]*+))?\]\]")
+_ID = re.compile(r"(?<![\w/.:-])(?:task-)?[0-9a-f]{12}(?![\w-]|\.\w)")
+_GENERATED_NAME = re.compile(r"[0-9a-f]{6}\.md\Z")
+_UNDO = re.compile(r"\Aundo \w+ \((.*)\)\Z", re.DOTALL)
 _HEADERS = {"Content-Security-Policy": _CONTENT_SECURITY_POLICY, "Cross-Origin-Opener-Policy": "same-origin"}
 
 
@@ -58,12 +61,18 @@ def _format_message(message: str) -> Markup:
 
 @jinja2.pass_context
 def _replace_ids(context: Context, text: str) -> str:
-    return titles.replace_ids(text, context["find_title"])
+    """Puts titles in the place of ids. A title that already follows in brackets is not repeated."""
+    text = _UNDO.sub(r"undo: \1", text)
+    for key in dict.fromkeys(_ID.findall(text)):
+        if title := context["find_title"](key):
+            text = text.replace(f" ({title})", "").replace(key, f"“{title}”")
+    return text
 
 
 @jinja2.pass_context
 def _label_path(context: Context, path: str) -> str:
-    return titles.label_path(path, context["find_title"])
+    """The path, unless Vaultwire made up the file's name, as it does for tasks, records and proposals."""
+    return (context["find_title"](path) if _GENERATED_NAME.search(path) else None) or path
 
 
 def _format_cell(cell: Cell) -> Markup:

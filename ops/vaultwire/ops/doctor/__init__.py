@@ -25,6 +25,7 @@ _CHECKS: dict[str, Callable[[CheckContext], CheckResult]] = {
     "service": setup.check_service,
     "skill": setup.check_skill,
 }
+_READ_THE_VAULT = ("layout", "obsidian", "filesystem", "watch")
 
 
 class Check(Struct, frozen=True):
@@ -47,7 +48,8 @@ def run_checks(home: Home, daemon_info: DaemonInfo) -> Report:
     context = CheckContext(home, config, results["vault"].state != "failed", daemon_info)
     for name, check in _CHECKS.items():
         try:
-            results[name] = check(context)
+            is_skipped = name in _READ_THE_VAULT and not context.vault_present
+            results[name] = CheckResult("skipped", "The vault is out of reach.") if is_skipped else check(context)
         except (Refusal, OSError) as error:
             results[name] = CheckResult("failed", str(error), "Fix that, and run `vaultwire doctor` again.")
     checks = [Check(name, *result) for name, result in results.items()]

@@ -30,6 +30,3 @@ class CheckContext(NamedTuple):
     config: Config  # The last good config or the defaults, if the file is invalid.
     vault_present: bool  # False for a missing folder or a bare mount point, which checks must not touch.
     daemon: DaemonInfo
-
-
-NO_VAULT = CheckResult("skipped", "The vault is out of reach.")

@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-from vaultwire.engine import paths
 from vaultwire.engine.disk.mount_guard import MountGuard
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.model import layouts
@@ -12,9 +11,10 @@ from vaultwire.engine.paths.scope import Scope
 from vaultwire.engine.watch.mounts import find_eventless_file_system
 from vaultwire.engine.writer.capabilities import probe_capabilities
 from vaultwire.ops import privacy
-from vaultwire.ops.doctor.check import NO_VAULT, CheckContext, CheckResult, CheckState
+from vaultwire.ops.doctor.check import CheckContext, CheckResult, CheckState
 from vaultwire.ops.home import Home
 from vaultwire.ops.moves import describe_possible_move
+from vaultwire.ops.vault_survey import walk_vault
 
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _LOW_SPACE_BYTES = 50_000_000
@@ -50,8 +50,6 @@ def find_markers(root: Path) -> set[str]:
 
 
 def check_layout(context: CheckContext) -> CheckResult:
-    if not context.vault_present:
-        return NO_VAULT
     root, config = context.home.root, context.config
     layout = layouts.detect_layout(find_markers(root), config)
     if (marker := root / layout.marker).is_file() and Scope(config.ignore).excludes(layout.marker):
@@ -62,8 +60,6 @@ def check_layout(context: CheckContext) -> CheckResult:
 
 
 def check_filesystem(context: CheckContext) -> CheckResult:
-    if not context.vault_present:
-        return NO_VAULT
     try:
         capabilities = probe_capabilities(str(context.home.root))
     except OSError as error:
@@ -82,11 +78,10 @@ def check_filesystem(context: CheckContext) -> CheckResult:
 
 
 def check_watch(context: CheckContext) -> CheckResult:
-    if not context.vault_present:
-        return NO_VAULT
     if context.config.watch == "poll":
         return CheckResult("ok", "The config asks for polling.")
-    folders, unreadable = _count_folders(context.home.root, Scope(context.config.ignore))
+    unreadable: list[OSError] = []
+    folders = sum(1 for _ in walk_vault(context.home.root, Scope(context.config.ignore), unreadable.append))
     limit = int(_WATCH_LIMIT.read_text()) if _WATCH_LIMIT.exists() else None
     suggested = max(524_288, folders * 4)
     raise_limit = f"Run `sudo sysctl fs.inotify.max_user_watches={suggested}`, and put that in /etc/sysctl.d/."
@@ -101,15 +96,6 @@ def check_watch(context: CheckContext) -> CheckResult:
     if limit and folders > limit // 2:  # The user's other programs draw on the same limit.
         return CheckResult("warning", f"Its {folders:,} folders need a watch each, of {limit:,} allowed.", raise_limit)
     if unreadable:
-        detail = f"Folders that cannot be read: {len(unreadable):,}, such as {unreadable[0]}."
+        detail = f"Folders that cannot be read: {len(unreadable):,}, such as {unreadable[0].filename}."
         return CheckResult("warning", detail, "Give this user access, or add them to `ignore` in the config.")
     return CheckResult("ok", f"It needs {folders:,} of {limit:,} watches." if limit else "One watch covers the vault.")
-
-
-def _count_folders(root: Path, scope: Scope) -> tuple[int, list[str]]:
-    count, unreadable = 0, list[str]()
-    for folder, subfolders, _ in os.walk(root, onerror=lambda error: unreadable.append(error.filename)):
-        relative = folder[len(str(root)) + 1 :]
-        subfolders[:] = [name for name in subfolders if not scope.excludes(paths.join(relative, name), folder=True)]
-        count += 1
-    return count, unreadable

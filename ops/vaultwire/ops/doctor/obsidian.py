@@ -3,13 +3,11 @@
 from vaultwire.engine import paths
 from vaultwire.engine.config.obsidian import FOLDER, read_obsidian_settings
 from vaultwire.engine.model import layouts
-from vaultwire.ops.doctor.check import NO_VAULT, CheckContext, CheckResult
+from vaultwire.ops.doctor.check import CheckContext, CheckResult
 from vaultwire.ops.doctor.folder import find_markers
 
 
 def check_settings(context: CheckContext) -> CheckResult:
-    if not context.vault_present:
-        return NO_VAULT
     root = context.home.root
     settings = read_obsidian_settings(str(root))
     layout = layouts.detect_layout(find_markers(root), context.config, settings)

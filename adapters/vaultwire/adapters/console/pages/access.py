@@ -17,4 +17,7 @@ async def show_policy(request: PageRequest) -> TemplateContext:
 
 
 async def show_trust(request: PageRequest) -> TemplateContext:
-    return {"found": await request.call(TRUST), "agents": (await request.call(AGENT_LIST)).agents}
+    found = await request.call(TRUST)
+    # Saving a rule moves it to the end of the config, which must not put another row under the pointer.
+    found.rules.sort(key=lambda rule: (rule.folder.casefold(), rule.agent or ""))
+    return {"found": found, "agents": (await request.call(AGENT_LIST)).agents}

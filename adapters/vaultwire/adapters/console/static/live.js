@@ -46,8 +46,9 @@ function get(url, responseType) {
 }
 
 // What is no change in the vault is left out: a refused form with what was entered, an opened section, a highlight.
-function describeContent(part) {
-  const copy = part.cloneNode(true);
+function describeNodes(nodes) {
+  const copy = document.createElement("div");
+  for (const node of nodes) copy.append(node.cloneNode(true));
   for (const form of copy.querySelectorAll(".choices, form[method=post]")) form.parentNode?.removeChild(form);
   for (const name of ["open", "data-fresh"]) {
     for (const each of copy.querySelectorAll(`[${name}]`)) each.removeAttribute(name);
@@ -105,6 +106,17 @@ function wouldDisturb(part, fresh) {
   return before !== after;
 }
 
+// The blocks of a note that have not changed stay as they are, so the reader's place and opened callouts do too.
+function replaceChangedBlocks(note, fresh) {
+  const [before, after] = [[...note.childNodes], [...fresh.childNodes]];
+  const isSame = (at) => before.length && after.length && describeNodes([before.at(at)]) === describeNodes([after.at(at)]);
+  let next = null;
+  while (isSame(0)) [before, after].forEach((nodes) => nodes.shift());
+  while (isSame(-1)) [next] = [before.pop(), after.pop()];
+  for (const node of before) node.remove();
+  for (const node of after) note.insertBefore(node, next);
+}
+
 function redraw(part, fresh) {
   const before = new Map([...part.querySelectorAll("[id]")].map((each) => [each.getAttribute("id"), each]));
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
@@ -128,8 +140,9 @@ function redraw(part, fresh) {
 function redrawHeld(isAskedFor) {
   for (const [id, fresh] of held) {
     const part = document.getElementById(id);
-    if (!isAskedFor && (isBusy(part) || wouldDisturb(part, fresh))) continue;
-    redraw(part, fresh);
+    const isNote = part.matches(".rendered");
+    if (!isAskedFor && (isBusy(part) || (!isNote && wouldDisturb(part, fresh)))) continue;
+    (isNote ? replaceChangedBlocks : redraw)(part, fresh);
     held.delete(id);
   }
   refresh.hidden = !held.size;
@@ -142,7 +155,7 @@ async function follow(seconds) {
     const page = await get(source, "document");
     for (const id of liveIds) {
       const fresh = page.getElementById(id);
-      if (fresh && describeContent(fresh) !== describeContent(document.getElementById(id))) held.set(id, fresh);
+      if (fresh && describeNodes(fresh.childNodes) !== describeNodes(document.getElementById(id).childNodes)) held.set(id, fresh);
       else held.delete(id);
     }
     redrawHeld(false);

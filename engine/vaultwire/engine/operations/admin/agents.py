@@ -6,12 +6,11 @@ import re
 import secrets
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from vaultwire.engine import paths
 from vaultwire.engine.access.credentials import Agent, generate_secret, hash_secret
+from vaultwire.engine.disk.spelling import resolve_typed_path
 from vaultwire.engine.runtime.vault import Vault
 from vaultwire.engine.text import dates
 from vaultwire.schemas.callers import OWNER, Caller, sanitize_client_name
@@ -168,23 +167,8 @@ def _find_unused_name(taken: set[str], name: str) -> str:
 
 
 def _resolve_folders(vault: Vault, folders: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted({resolve_folder(vault.root, folder) for folder in folders}))
-
-
-def resolve_folder(root: str, typed: str) -> str:
-    """The folder as the disk spells it, because folder limits are compared exactly."""
-    inside = os.path.relpath(os.path.realpath(typed), root) if os.path.isabs(typed) and "\0" not in typed else typed
-    parts = paths.normalize(inside).split("/")
-    if "\0" in typed or any(not part or part.startswith(".") for part in parts):
-        raise Refusal(f"`{typed}` is not a folder within the vault. Give one such as Projects/Kiln.")
-    folder = ""
-    for part in parts:
-        with suppress(OSError):
-            names = sorted(os.listdir(os.path.join(root, folder)))
-            if part not in names:
-                part = next((name for name in names if paths.fold(name) == paths.fold(part)), part)
-        folder = paths.join(folder, part)
-    return folder
+    """Folder limits are compared exactly, so they must be spelt as on the disk."""
+    return tuple(sorted({resolve_typed_path(vault.root, folder) for folder in folders}))
 
 
 def _list_missing_folders(vault: Vault, agent: Agent) -> tuple[str, ...]:

@@ -3,7 +3,8 @@
 import os
 
 from vaultwire.engine import paths
-from vaultwire.engine.operations.admin.agents import resolve_folder, validate_agent_name
+from vaultwire.engine.disk.spelling import resolve_typed_path
+from vaultwire.engine.operations.admin.agents import validate_agent_name
 from vaultwire.engine.planning.policy.trust import find_level, fold_folder, list_rules_for
 from vaultwire.engine.runtime.vault import Vault
 from vaultwire.schemas.callers import Caller
@@ -49,11 +50,13 @@ def _is_rule_for(rule: TrustRule, folder: str, agent: str | None) -> bool:
 
 
 def _resolve_place(vault: Vault, typed: str) -> str:
-    if typed == WHOLE_VAULT or (os.path.isabs(typed) and "\0" not in typed and os.path.realpath(typed) == vault.root):
+    if typed.strip() == WHOLE_VAULT or (
+        os.path.isabs(typed) and "\0" not in typed and os.path.realpath(typed) == vault.root
+    ):
         return WHOLE_VAULT
     if not paths.normalize(typed):
         raise Refusal("Give the folder's path from the top of the vault, or `/` for the whole vault.")
-    return resolve_folder(vault.root, typed)
+    return resolve_typed_path(vault.root, typed)
 
 
 def _explain_idle_rules(vault: Vault, config: Config, rules: list[TrustRule]) -> list[str]:
