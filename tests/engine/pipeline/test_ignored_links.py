@@ -76,6 +76,13 @@ def test_only_removing_the_link_shows_the_attachment_again(engine):
     assert list_hidden(vault) == HIDDEN - {"Files/Scan.txt"}
 
 
+def test_a_damaged_canvas_keeps_its_attachments_hidden(engine):
+    vault = engine(FILES, CONFIG)
+    vault.sync()
+    vault.write({"Private/Board.canvas": FILES["Private/Board.canvas"][:-1]})
+    assert list_hidden(vault) == HIDDEN
+
+
 def test_unchanged_notes_are_not_read_again_even_after_a_restart(engine, monkeypatch):
     monkeypatch.setattr(scan, "_TIMESTAMP_RESOLUTION_NS", 0)
     vault = engine(FILES | {f"Private/{number}.md": "zebra" for number in range(100)}, CONFIG)

@@ -4,6 +4,7 @@ When the properties cannot be read, doubt counts as hidden.
 """
 
 import re
+import unicodedata
 
 from vaultwire.engine import paths
 from vaultwire.engine.generation.hidden import Quotation
@@ -31,7 +32,7 @@ _CITATION = re.compile(r"^(?!> )(.+):\d+ \([^()\n]*\)\r?$", re.MULTILINE)
 def is_marked_hidden(note: Note) -> bool:
     """Whether the note's own bytes say that it is hidden, or may say so in properties that do not parse."""
     if note.properties and not _has_broken_frontmatter(note):
-        return any(name.strip().lower() == _PROPERTY and _says_hidden(value) for name, value in note.properties.items())
+        return any(_fold_word(name) == _PROPERTY and _says_hidden(value) for name, value in note.properties.items())
     data = _readable_bytes(note)
     if not (opening := _OPENING_FENCE.match(data)):
         return False
@@ -48,7 +49,7 @@ def is_mid_edit(note: Note) -> bool:
     if is_unreadable or not data.strip() or (not has_frontmatter and _OPENING_FENCE.match(data)):
         return True
     # A stray fence or indent can turn the property into body text, or into part of another property.
-    declared = any(name.strip().lower() == _PROPERTY for name in note.properties)
+    declared = any(_fold_word(name) == _PROPERTY for name in note.properties)
     return not declared and bool(_PROPERTY_LINE.search(data, 0, note.body_start + _SEARCHED_BYTES))
 
 
@@ -90,9 +91,15 @@ def _has_broken_frontmatter(note: Note) -> bool:
 
 
 def _says_hidden(value: Value) -> bool:
+    """A slip such as `hide`, `hiden` or `Hidden.` counts, since nothing would tell the owner that it did not."""
     if isinstance(value, str):
-        return _VALUE in (word.strip() for word in value.lower().split(","))
+        return any(_fold_word(word).startswith("hid") for word in value.split(","))
     return any(map(_says_hidden, value or ()))
+
+
+def _fold_word(text: str) -> str:
+    """Full-width letters, which a Chinese or Japanese keyboard types, become plain ones."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def _readable_bytes(note: Note) -> bytes:

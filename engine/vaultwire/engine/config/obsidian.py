@@ -8,7 +8,7 @@ import os
 import re
 import time
 from datetime import datetime
-from typing import Any, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 
@@ -70,28 +70,32 @@ class ObsidianSettingsCache:
 
 def read_obsidian_settings(root: str) -> ObsidianSettings:
     """A file or a value that cannot be used gives its default, and a line in `problems`."""
-    reader = _Reader(f"{root}/{FOLDER}")
-    app, templates = reader.open("app.json"), reader.open("templates.json")
-    plugins = reader.list_community_plugins()
-    periodic, calendar, templater, tasks = (
-        reader.open(_PLUGIN_FILES[plugin]) if plugin in plugins else _Table(reader, "", None)
-        for plugin in (_PERIODIC, _CALENDAR, _TEMPLATER, _TASKS)
-    )
-    new_note_folder = app.get_path("newFileFolderPath") if app.get("newFileLocation", "") == "folder" else ""
+    files = {name: _load_table(root, name) for name in _FILES}
+    app, templates, enabled = files["app.json"], files["templates.json"], files["community-plugins.json"]
+    # Some sync set-ups leave out the list of enabled plugins. Then a plugin with settings counts as enabled.
+    with_settings = (plugin for plugin, name in _PLUGIN_FILES.items() if files[name].exists or files[name].problems)
+    plugins = frozenset(enabled.values if enabled.exists else with_settings)
+    found = tuple(name for name, table in files.items() if table.exists)
+    files |= {name: _Table(name, None, []) for plugin, name in _PLUGIN_FILES.items() if plugin not in plugins}
+    tasks, periodic, calendar, templater = (files[name] for name in _PLUGIN_FILES.values())
+    in_folder = app.get("newFileLocation", "root", Literal["root", "current", "folder"]) == "folder"
+    new_note_folder = app.get_path("newFileFolderPath") if in_folder else ""
     relative = app.get("attachmentFolderPath", "").startswith("./")
     link_style = LinkStyle(app.get("useMarkdownLinks", False), app.get("newLinkFormat", "shortest", LinkFormat))
     week_start = (calendar.get("weekStart", "") or app.get("weekStart", "")).capitalize()
     template_folders = (templates.get_path("folder"), templater.get_path("templates_folder"))
-    types = reader.open("types.json").get_table("types")
+    types = files["types.json"].get_table("types")
     excluded_prefixes, excluded_patterns = _read_exclusions(app)
     task_fields = msgspec.structs.fields(TasksSettings)
     return ObsidianSettings(
         plugins=plugins,
-        property_types={name.lower(): declared for name in types.values if (declared := types.get(name, ""))},
+        property_types={
+            name.lower(): declared.strip().lower() for name in types.values if (declared := types.get(name, ""))
+        },
         tasks=TasksSettings(*(tasks.get(each.encode_name, each.default) for each in task_fields))
         if _TASKS in plugins
         else None,
-        periods=_read_periods(reader, periodic, calendar, new_note_folder),
+        periods=_read_periods(files, periodic, calendar, new_note_folder),
         week_start=WEEKDAYS.index(week_start) if week_start in WEEKDAYS else None,
         template_folders=tuple(dict.fromkeys(filter(None, template_folders))),
         date_format=templates.get("dateFormat", "YYYY-MM-DD"),
@@ -102,60 +106,19 @@ def read_obsidian_settings(root: str) -> ObsidianSettings:
         excluded_prefixes=excluded_prefixes,
         excluded_patterns=excluded_patterns,
         trash=app.get("trashOption", "system"),
-        files=tuple(name for name in _FILES if reader.contents.get(name) is not None),
-        problems=tuple(dict.fromkeys(reader.problems)),
+        files=found,
+        problems=tuple(dict.fromkeys(problem for table in files.values() for problem in table.problems)),
     )
-
-
-class _Reader:
-    def __init__(self, folder: str) -> None:
-        self.problems: list[str] = []
-        self._failures: dict[str, str] = {}
-        self.contents = {name: self._load(folder, name) for name in _FILES} if os.path.isdir(folder) else {}
-
-    def _load(self, folder: str, name: str) -> Any:
-        try:
-            # People share one settings folder between vaults by a symbolic link.
-            data, _ = read_file(-1, os.path.realpath(f"{folder}/{name}"))
-            content = msgspec.json.decode(data.decode("utf-8-sig"))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except OSError as error:
-            self._failures[name] = f"cannot be read ({error.strerror})"
-        except (ValueError, RecursionError):
-            self._failures[name] = "is not valid JSON"
-        else:
-            if isinstance(content, dict) or (isinstance(content, list) and name in _PLUGIN_LISTS):
-                return content
-            self._failures[name] = "holds no settings"
-        return None
-
-    def open(self, name: str) -> "_Table":
-        if failure := self._failures.get(name):
-            self.problems.append(f"{FOLDER}/{name} {failure}, so the defaults apply.")
-        content = self.contents.get(name)
-        # A list of enabled plugins is read like the table that newer versions write for core plugins.
-        return _Table(self, name, dict.fromkeys(map(str, content), True) if isinstance(content, list) else content)
-
-    def is_broken(self, name: str) -> bool:
-        return name in self._failures
-
-    def list_community_plugins(self) -> frozenset[str]:
-        """Some sync set-ups leave out the list of enabled plugins. Then a plugin with settings counts as enabled."""
-        if (enabled := self.open("community-plugins.json")).exists:
-            return frozenset(enabled.values)
-        present = {*self._failures, *(name for name, content in self.contents.items() if content is not None)}
-        return frozenset(plugin for plugin, name in _PLUGIN_FILES.items() if name in present)
 
 
 class _Table:
     """One JSON object. Each value is checked alone, so that one bad value does not discard the others."""
 
-    def __init__(self, reader: _Reader, file: str, values: dict[str, Any] | None) -> None:
-        self._reader, self._file, self.values, self.exists = reader, file, values or {}, values is not None
+    def __init__(self, file: str, values: dict[str, Any] | None, problems: list[str]) -> None:
+        self._file, self.values, self.exists, self.problems = file, values or {}, values is not None, problems
 
     def report(self, key: str, problem: str) -> None:
-        self._reader.problems.append(f"In {FOLDER}/{self._file}, `{key[:100]}` {problem}, so it is not used.")
+        self.problems.append(f"In {FOLDER}/{self._file}, `{key[:100]}` {problem}, so it is not used.")
 
     def get(self, key: str, default: T, expected: Any = None) -> T:
         if (value := self.values.get(key)) in (None, ""):
@@ -171,7 +134,7 @@ class _Table:
         return self.wrap(self.get(key, None, dict))
 
     def wrap(self, values: dict[str, Any] | None) -> "_Table":
-        return _Table(self._reader, self._file, values)
+        return _Table(self._file, values, self.problems)
 
     def get_path(self, key: str) -> str:
         """A path in the vault, or the empty string."""
@@ -181,11 +144,34 @@ class _Table:
         return ""
 
 
-def _read_periods(reader: _Reader, periodic: _Table, calendar: _Table, new_notes: str) -> dict[Period, PeriodicNotes]:
+def _load_table(root: str, name: str) -> _Table:
+    failure = "holds no settings"
+    try:
+        # People share one settings folder between vaults by a symbolic link.
+        data, _ = read_file(-1, os.path.realpath(f"{root}/{FOLDER}/{name}"))
+        content = msgspec.json.decode(data.decode("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return _Table(name, None, [])
+    except OSError as error:
+        failure = f"cannot be read ({error.strerror})"
+    except (ValueError, RecursionError):
+        failure = "is not valid JSON"
+    else:
+        # A list of enabled plugins is read like the table that newer versions write for core plugins.
+        if isinstance(content, list) and name in _PLUGIN_LISTS:
+            content = dict.fromkeys(map(str, content), True)
+        if isinstance(content, dict):
+            return _Table(name, content, [])
+    return _Table(name, None, [f"{FOLDER}/{name} {failure}, so the defaults apply."])
+
+
+def _read_periods(
+    files: dict[str, _Table], periodic: _Table, calendar: _Table, new_notes: str
+) -> dict[Period, PeriodicNotes]:
     """Periodic Notes takes over from the core plugin's daily notes and from Calendar's weekly ones."""
     found: list[tuple[Period, PeriodicNotes | None]] = []
-    core, daily = reader.open("core-plugins.json"), reader.open("daily-notes.json")
-    if not reader.is_broken("daily-notes.json") and core.get("daily-notes", daily.exists and not core.exists):
+    core, daily = files["core-plugins.json"], files["daily-notes.json"]
+    if not daily.problems and core.get("daily-notes", daily.exists and not core.exists):
         found.append(("daily", _read_period(daily, "daily", "folder", "format", "template", new_notes)))
     if calendar.get("showWeeklyNote", False):
         keys = ("weeklyNoteFolder", "weeklyNoteFormat", "weeklyNoteTemplate")

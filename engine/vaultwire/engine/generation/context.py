@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
-from vaultwire.engine.paths.scope import Scope
+from vaultwire.engine.paths.scope import compile_scope
 from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.config import Config
 from vaultwire.schemas.layout import Layout
@@ -34,7 +34,9 @@ class Context:
     def is_in_reach(self, path: str) -> bool:
         """Whether a file at this path would be neither ignored nor outside the caller's folders."""
         folders = self.generation.folders or ("",)
-        return any(paths.is_within(path, folder) for folder in folders) and not Scope(self.config.ignore).excludes(path)
+        return any(paths.is_within(path, folder) for folder in folders) and not compile_scope(
+            self.config.ignore
+        ).excludes(path)
 
     def identify_project(self, given: str) -> Project:
         return self.generation.projects.identify(given, self.layout.folders.project_memory)

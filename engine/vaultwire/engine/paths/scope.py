@@ -79,6 +79,9 @@ class Scope:
         return [make_pattern(new, is_folder=False) + tail for tail in missing]
 
 
+compile_scope = lru_cache(8)(Scope)  # The patterns rarely change, and each request needs them.
+
+
 def make_pattern(path: str, *, is_folder: bool) -> str:
     """The pattern that matches this one place, whatever its name holds."""
     escaped = re.sub(r"[*?]|\s\Z", r"[\g<0>]", re.sub(r"[][\\]", r"\\\g<0>", path))

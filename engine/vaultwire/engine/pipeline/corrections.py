@@ -7,19 +7,14 @@ correction back, so in the other cases the record that it replaced must stay sup
 import errno
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-import structlog
 from msgspec.structs import replace
 
-from vaultwire.engine.disk.private_files import write_private
+from vaultwire.engine.disk.state_files import read_state, save_state
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.model.record import UNREADABLE, guess_record
 from vaultwire.schemas.memory import Record
-
-log = structlog.get_logger()
 
 
 class CorrectionStore:
@@ -27,9 +22,7 @@ class CorrectionStore:
 
     def __init__(self, root: str, file: Path) -> None:
         self._root, self._file = root, file
-        self._corrections: dict[str, Record] = {}
-        with suppress(OSError, msgspec.DecodeError):  # It is rebuilt from the records that can be read.
-            self._corrections = msgspec.json.decode(file.read_bytes(), type=dict[str, Record])
+        self._corrections = read_state(file, dict[str, Record])  # If lost, it is rebuilt from the readable records.
 
     def complete_records(
         self, old: Generation, records: Mapping[str, Record | None], skipped: Mapping[str, str | None]
@@ -62,7 +55,7 @@ class CorrectionStore:
                 else:
                     del self._corrections[path]
         if is_changed:
-            self._save()
+            save_state(self._file, self._corrections)
         return completed
 
     def _may_exist(self, path: str) -> bool:
@@ -76,9 +69,3 @@ class CorrectionStore:
                     continue
             return True
         return False
-
-    def _save(self) -> None:
-        try:
-            write_private(self._file, msgspec.json.encode(self._corrections))
-        except OSError as error:
-            log.warning("corrections not saved", cause=error.strerror)

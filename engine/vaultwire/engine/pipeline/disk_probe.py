@@ -2,10 +2,9 @@
 
 import os
 import stat
-from functools import cache
 
 from vaultwire.engine import paths
-from vaultwire.engine.paths.scope import Scope
+from vaultwire.engine.paths.scope import compile_scope
 from vaultwire.schemas.plans import TRASH
 
 
@@ -20,7 +19,7 @@ class DiskProbe:
         """Agents see findings too, so what is ignored or in the trash does not exist."""
         if not (mode := self._read_mode(path)) or paths.is_within(paths.fold(path), TRASH):
             return False
-        scope, is_folder = _compile_scope(self._ignore), stat.S_ISDIR(mode)
+        scope, is_folder = compile_scope(self._ignore), stat.S_ISDIR(mode)
         return not path or ((is_folder or scope.is_unindexed(path)) and not scope.is_ignored(path, folder=is_folder))
 
     def _read_mode(self, path: str) -> int:
@@ -33,6 +32,3 @@ class DiskProbe:
                 except (OSError, ValueError):
                     self._modes[place] = 0
         return self._modes[path]
-
-
-_compile_scope = cache(Scope)

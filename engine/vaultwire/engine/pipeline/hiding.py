@@ -29,7 +29,7 @@ from vaultwire.engine.lint.file_linter import FileLinter
 from vaultwire.engine.lint.stage import Linter
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.markdown.scanner import link_path
-from vaultwire.engine.paths.scope import Scope
+from vaultwire.engine.paths.scope import compile_scope
 from vaultwire.engine.pipeline.ignored_links import IgnoredLinks
 from vaultwire.schemas.config import Config
 from vaultwire.schemas.notes import Note
@@ -207,7 +207,7 @@ def _find_flipped_paths(
 ) -> set[str]:
     """The paths that enter or leave `hidden.paths`."""
     flipped: set[str] = set()
-    names, scope = generation.graph.names, Scope(hidden.ignore) if suspects and hidden.ignore else None
+    names, scope = generation.graph.names, compile_scope(hidden.ignore)
 
     def is_hidden_now(path: str) -> bool:
         return (path in hidden.paths) != (path in flipped)
@@ -231,7 +231,7 @@ def _find_flipped_paths(
         if quotation.kind == "copy":  # The scope itself leaves out a copy of an ignored file.
             return any(map(is_hidden_now, quoted))
         quoted += generation.memory.by_id.get(quotation.record_id, ()) if quotation.record_id else ()
-        return any(map(is_hidden_now, quoted)) or bool(scope and any(map(scope.excludes, quotation.sources)))
+        return any(map(is_hidden_now, quoted)) or bool(scope.patterns and any(map(scope.excludes, quotation.sources)))
 
     def must_hide(path: str) -> bool:
         if path in hidden.notes:

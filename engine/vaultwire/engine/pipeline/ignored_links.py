@@ -54,10 +54,10 @@ class IgnoredLinks:
             if signature != known or signature == UNKNOWN_SIGNATURE:
                 reads += 1
                 try:
-                    # A save in place empties the note first, which must not reveal its attachments.
+                    # A save in place empties the note first. Neither that nor damage may reveal its attachments.
                     if data := self._read_note(path):
-                        # The parser's cache would keep the text.
-                        names = list_attachment_names(parse_note.__wrapped__(path, data))
+                        note = parse_note.__wrapped__(path, data)  # The parser's cache would keep the text.
+                        names = list_attachment_names(note).union(names if note.problems else ())
                         self._set_names(key, names)
                 except OSError:
                     signature = UNKNOWN_SIGNATURE

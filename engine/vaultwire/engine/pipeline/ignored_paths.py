@@ -23,7 +23,7 @@ from vaultwire.engine.disk import platform
 from vaultwire.engine.disk.folders import open_vault_file
 from vaultwire.engine.disk.state_files import read_state, save_state
 from vaultwire.engine.markdown.frontmatter import find_fences
-from vaultwire.engine.paths.scope import Scope, is_hidden
+from vaultwire.engine.paths.scope import Scope, compile_scope, is_hidden
 
 log = structlog.get_logger()
 
@@ -64,7 +64,7 @@ class IgnoredPaths:
         self._lost = {path: lost for path, lost in self._lost.items() if now < lost[1] and not self._identify(path)}
         if not (gone or (self._lost and dirty)) or not os.path.isdir(self._root):
             return
-        scope = Scope(self._settings.current().ignore)
+        scope = compile_scope(self._settings.current().ignore)
         wanted = {path: place for path, (place, _) in self._lost.items()} | gone
         wanted = {
             path: wanted[path] for path in wanted if scope.is_ignored(path, folder=True) or scope.list_tails(path)

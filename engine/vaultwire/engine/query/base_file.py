@@ -119,6 +119,10 @@ def _parse_base(text: str, path: str) -> _Base:
             raise frontmatter.BrokenFrontmatter("put a value that starts with `!` in quotes", tagged.start_mark.line)
         return msgspec.convert(content, _Base, strict=False)
     except frontmatter.BrokenFrontmatter as error:
-        raise Refusal(f"The base in {path} is not valid YAML, at its line {error.line + 1}: {error}.") from None
+        # The line is shown as a literal, which reveals a tab or a character that looks like a space.
+        line = "".join(text.splitlines()[error.line : error.line + 1])[:100]
+        raise Refusal(
+            f"The base in {path} is not valid YAML, at its line {error.line + 1}: {error}, in {line!r}."
+        ) from None
     except msgspec.ValidationError as error:
         raise Refusal(f"The base in {path} is not valid: {error}.") from None

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from vaultwire.engine import paths
 from vaultwire.engine.access.hidden_notes import is_marked_hidden
@@ -18,7 +17,7 @@ from vaultwire.engine.generation.context import Context
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.paths.move_chain import MoveChain
-from vaultwire.engine.paths.scope import Scope
+from vaultwire.engine.paths.scope import compile_scope
 from vaultwire.engine.paths.validation import NAME_BYTES, check_new_name, check_vault_path
 from vaultwire.engine.writer.ignored_files import check_still_ignored, find_ignored
 from vaultwire.engine.writer.journal import Journal
@@ -29,7 +28,6 @@ from vaultwire.schemas.operations.writes import WriteResult
 from vaultwire.schemas.plans import TRASH, Move, Plan, Put, Step
 
 _SHORT_NAME = re.compile(r"~\d")
-_compile_scope = lru_cache(1)(Scope)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Files:
 
     def __init__(self, disk: CachedDisk, context: Context, pending: PendingWrites) -> None:
         self._disk, self._generation = disk, context.generation
-        self._scope = _compile_scope(context.config.ignore)
+        self._scope = compile_scope(context.config.ignore)
         self._is_owner = context.caller.role == "owner"
         self._pending_contents, self._spellings = pending.contents, pending.spellings
         self._folders = context.caller.folders

@@ -132,9 +132,9 @@ def _read_page(context: Context, request: ReadNoteInput, note: Note, span: Span,
 
 
 def _list_warnings(generation: Generation, note: Note, span: Span) -> list[str]:
+    warnings = [problem.message for problem in note.problems]
     if not paths.is_note(note.path):
-        return [problem.message for problem in note.problems]
-    warnings = [problem.message for problem in note.problems if problem.rule == "bad-encoding"]
+        return warnings
     if reason := generation.skipped.get(note.path):
         warnings.insert(0, reason)
     if note.path in generation.queue.proposals:
