@@ -46,7 +46,7 @@ NOTES += ["Oven", "Private", "Work/../Private/Diary.md", "Workshop/Plan.md", "Pr
 NOTES += ["Work/Diary.md", "Ada Marmot"]
 WORDS = ["kiln", "marmot", "marmoth", "glaze", "kiln glaze", "Ada", "Ada Marmot", "Oven", "Diary", "tag:clay", SECRET]
 WORKING = tuple(f"Vaultwire/{name}" for name in ("Inbox", "People", "Sources", "Tasks", "Sessions", "Logs"))
-# What docs/security.md says that limits do not hide: the count of changes, and how rare a word is in the whole vault.
+# What docs/security.md says that limits do not hide: the count of changes, and the average length of a note.
 PROCESS_FIELDS = ("generation", "since", "run", "vault", "rescans")
 RANKED = ("recall", "context_pack")
 

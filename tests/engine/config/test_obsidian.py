@@ -111,3 +111,8 @@ def test_queries_use_the_declared_types(engine):
     types = {"zip": "text", "Count": "number", "genre": "multitext"}
     vault.write({".obsidian/types.json": json.dumps({"types": types})})
     assert vault.agent("query", select=select).rows == [["A.md", "12345", 7, ["jazz"]]]
+
+
+def test_a_keyword_that_obsidian_does_not_write_is_reported_or_understood(read):
+    settings = read({"app.json": {"newFileLocation": "Folder."}, "types.json": {"types": {"due": " Date "}}})
+    assert "newFileLocation" in settings.problems[0] and settings.property_types == {"due": "date"}

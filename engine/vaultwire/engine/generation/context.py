@@ -33,10 +33,8 @@ class Context:
 
     def is_in_reach(self, path: str) -> bool:
         """Whether a file at this path would be neither ignored nor outside the caller's folders."""
-        folders = self.generation.folders or ("",)
-        return any(paths.is_within(path, folder) for folder in folders) and not compile_scope(
-            self.config.ignore
-        ).excludes(path)
+        folders, scope = self.generation.folders or ("",), compile_scope(self.config.ignore)
+        return any(paths.is_within(path, folder) for folder in folders) and not scope.excludes(path)
 
     def identify_project(self, given: str) -> Project:
         return self.generation.projects.identify(given, self.layout.folders.project_memory)
