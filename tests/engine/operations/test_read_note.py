@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from vaultwire.engine.markdown.block_ids import find_block
+from vaultwire.engine.markdown.anchors import find_block
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.text.page_budget import count_json_tokens
 from vaultwire.schemas.errors import Refusal

@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from vaultwire.engine import paths
 from vaultwire.engine.disk import platform
-from vaultwire.engine.disk.folders import FILE_FLAGS, FOLDER_FLAGS, descend, open_descriptor, read_file
+from vaultwire.engine.disk.folders import FILE_FLAGS, open_descriptor, open_subfolder, read_file
 from vaultwire.schemas import limits
 
 _NO_HARD_LINKS = platform.UNSUPPORTED | {errno.EPERM}
@@ -22,7 +23,7 @@ class Disk:
     """Nothing is durable until `sync` returns, so that many changes share a flush."""
 
     def __init__(self, root: str) -> None:
-        self._root = root
+        self._root, self._open_folder = root, partial(open_subfolder, root)
         self._unsynced: set[str] = set()
         self._can_exchange: dict[int, bool] = {}  # By device, since another disk may be mounted at the same path.
         self._flushers = ThreadPoolExecutor(_MAX_PARALLEL_FLUSHES, "flush")
@@ -220,18 +221,6 @@ class Disk:
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
         with self._open_parents(source, target) as names:
             _plain_rename(*names)
-
-    @contextmanager
-    def _open_folder(self, path: str) -> Iterator[int]:
-        try:
-            root = os.open(self._root, FOLDER_FLAGS)
-        except FileNotFoundError:  # Not to be mistaken for a missing file.
-            raise OSError(errno.ENODEV, "The vault folder is gone") from None
-        descriptor = descend(root, path)
-        try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
 
     @contextmanager
     def _open_file(self, path: str, flags: int) -> Iterator[int]:

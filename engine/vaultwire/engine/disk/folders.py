@@ -30,27 +30,19 @@ def open_descriptor(name: str, flags: int, dir_fd: int | None = None) -> Iterato
 
 
 @contextmanager
-def open_subfolder(root: int, path: str) -> Iterator[int]:
-    descriptor = descend(os.dup(root), path)
+def open_subfolder(root: str | int, path: str) -> Iterator[int]:
+    """`root` is the path of the vault's folder, or that folder if it is open already."""
     try:
+        descriptor = os.dup(root) if isinstance(root, int) else os.open(root, FOLDER_FLAGS)
+    except FileNotFoundError:  # Not to be mistaken for a missing file.
+        raise OSError(errno.ENODEV, "The vault folder is gone") from None
+    try:
+        for part in path.split("/") if path else ():
+            outer, descriptor = descriptor, _open_child(descriptor, part)
+            os.close(outer)
         yield descriptor
     finally:
         os.close(descriptor)
-
-
-def descend(descriptor: int, path: str) -> int:
-    """Open the folder at `path` under the folder `descriptor`. This closes `descriptor`, unless `path` is empty."""
-    for part in path.split("/") if path else ():
-        outer = descriptor
-        try:
-            if part in ("", ".", ".."):
-                raise OSError(errno.EINVAL, "Not a path inside the vault")
-            descriptor = os.open(part, FOLDER_FLAGS, dir_fd=outer)
-        except OSError as error:  # A symlink gives ELOOP on some systems and ENOTDIR on others.
-            raise OSError(errno.ENOTDIR, "Not a directory") if error.errno == errno.ELOOP else error from None
-        finally:
-            os.close(outer)
-    return descriptor
 
 
 def read_file(folder: int, name: str, limit: int | None = limits.NOTE_BYTES) -> tuple[bytes, os.stat_result]:
@@ -80,7 +72,7 @@ def open_file(folder: int, name: str) -> Iterator[tuple[BufferedReader, os.stat_
 def open_vault_file(root: str, path: str) -> Iterator[tuple[BufferedReader, os.stat_result]]:
     """Open a regular file by its path in the vault. A file that is only in the cloud is not downloaded."""
     parent, _, name = path.rpartition("/")
-    with open_descriptor(root, FOLDER_FLAGS) as top, open_subfolder(top, parent) as folder:
+    with open_subfolder(root, parent) as folder:
         if platform.is_placeholder(os.stat(name, dir_fd=folder, follow_symlinks=False)):
             raise OSError(errno.ENODATA, "it is only in the cloud")
         with open_file(folder, name) as opened:
@@ -92,6 +84,15 @@ def describe_file(folder: int, name: str, status: os.stat_result) -> FileInfo:
     modified = status.st_mtime
     created = platform.find_birth_time(folder, name, status) or modified
     return FileInfo(status.st_size, modified, modified if created == modified else created)  # Shares one float.
+
+
+def _open_child(folder: int, name: str) -> int:
+    if name in ("", ".", ".."):
+        raise OSError(errno.EINVAL, "Not a path inside the vault")
+    try:
+        return os.open(name, FOLDER_FLAGS, dir_fd=folder)
+    except OSError as error:  # A symlink gives ELOOP on some systems and ENOTDIR on others.
+        raise OSError(errno.ENOTDIR, "Not a directory") if error.errno == errno.ELOOP else error from None
 
 
 def _require_regular_file(descriptor: int) -> os.stat_result:

@@ -13,7 +13,6 @@ from vaultwire.engine.markdown.positions import with_line_feeds
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.notes import Note
 
-Splice = tuple[int, int, str]
 Pair = tuple[yaml.Node, yaml.Node]
 # An item of a new list is either a node that is kept from the old list, or new text.
 Item = yaml.Node | str
@@ -31,9 +30,7 @@ class FrontmatterEditor:
         self.fences = frontmatter.find_fences(with_line_feeds(note.data))
         self.source = note.data[self.fences.start : self.fences.end].decode() if self.fences else ""
         try:
-            self.root = frontmatter.compose_yaml(self.source)
-            if self.root:
-                frontmatter.read_properties(self.root, self.source)
+            self.root, _ = frontmatter.parse_yaml(self.source)
         except frontmatter.BrokenFrontmatter as error:
             raise Refusal(
                 f"The properties of {note.path} cannot be edited, as their YAML does not parse at line "
@@ -65,14 +62,14 @@ class FrontmatterEditor:
     def with_property(self, name: str) -> str:
         """The YAML with a new, empty property at its end."""
         if self.root and self.is_json:
-            kept = [(key.start_mark.index, self._end(value)) for key, value in self.pairs]
-            return self._edit_flow_collection(self.root, kept, [*kept, scalars.format_string(name, '"') + ": null"])
+            spans = self._list_pair_spans()
+            return self._edit_flow_collection(self.root, spans, [*spans, scalars.format_string(name, '"') + ": null"])
         return f"{self.source}{self._indent()}{scalars.format_string(name)}:{self.ending}"
 
     def without_property(self, pair: Pair) -> str:
         start, end = pair[0].start_mark.index, self._end(pair[1])
         if self.root and self.is_json:
-            spans = [(key.start_mark.index, self._end(value)) for key, value in self.pairs]
+            spans = self._list_pair_spans()
             return self._edit_flow_collection(self.root, spans, [span for span in spans if span != (start, end)])
         return apply_splices(self.source, [(self._line_start(start), self._line_end(end), "")])
 
@@ -80,9 +77,10 @@ class FrontmatterEditor:
         """With `typed`, numbers, booleans and dates are written unquoted, unless the note quotes this property."""
         key, old = pair
         quote = _quote_style(old)
+        needs_no_quotes = scalars.is_literal(text) or (scalars.is_date(text) and not self.is_json)
         if not text:
             written = quote * 2 or ("null" if self.is_json else "")
-        elif typed and not (quote and old.value) and (scalars.is_literal(text) or self._is_bare_date(text)):
+        elif typed and needs_no_quotes and not (quote and old.value):
             written = text
         else:
             written = scalars.format_string(text, quote or ('"' if self.is_json else None))
@@ -160,8 +158,8 @@ class FrontmatterEditor:
             end = closing
         return apply_splices(source, [(start, end, "".join(pieces))])
 
-    def _is_bare_date(self, text: str) -> bool:
-        return not self.is_json and scalars.is_date(text)
+    def _list_pair_spans(self) -> list[tuple[int, int]]:
+        return [(key.start_mark.index, self._end(value)) for key, value in self.pairs]
 
     def _indent(self) -> str:
         return " " * self.pairs[0][0].start_mark.column if self.pairs else ""

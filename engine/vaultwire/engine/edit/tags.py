@@ -12,8 +12,8 @@ from vaultwire.engine.edit.properties import set_list
 from vaultwire.engine.edit.splice import apply_splices
 from vaultwire.engine.markdown import scanner
 from vaultwire.engine.markdown.canvas import find_card_strings
-from vaultwire.engine.markdown.frontmatter import get_property, get_texts
-from vaultwire.engine.markdown.note import TAG_PROPERTIES, parse_note, split_tags, tag_key
+from vaultwire.engine.markdown.frontmatter import get_property
+from vaultwire.engine.markdown.note import TAG_PROPERTIES, list_property_tags, parse_note, split_tags, tag_key
 from vaultwire.engine.markdown.positions import line_end
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.notes import Note, Value
@@ -58,7 +58,7 @@ def rename_tag(note: Note, old: str, new: str) -> bytes:
     data = note.data
     if data.find(b"#", note.body_start) >= 0:
         data = apply_splices(data, _rename_inline(scanner.scan_note(note), old, new))
-    written = [tag for name in TAG_PROPERTIES for tag in _list_property_tags(note, name)]
+    written = list_property_tags(note.properties)
     renamed = [replace_tag_prefix(tag, old, new) for tag in written]
     if renamed == written:
         return data
@@ -80,11 +80,6 @@ def _rename_inline(structure: scanner.Structure, old: str, new: str) -> Iterator
     for tag, start in structure.tags:
         if (renamed := replace_tag_prefix(tag, old, new)) != tag:
             yield start + 1, start + 1 + len(tag.encode()), renamed.encode()
-
-
-def _list_property_tags(note: Note, name: str) -> list[str]:
-    words = _PROPERTY_WORD.findall(" ".join(get_texts(note.properties, name)))
-    return list(filter(None, map(scanner.parse_tag, words)))
 
 
 def _rename_in_properties(editor: FrontmatterEditor, old: str, new: str) -> Iterator[tuple[int, int, str]]:

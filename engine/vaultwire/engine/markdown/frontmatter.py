@@ -45,8 +45,8 @@ def find_fences(data: bytes) -> Fences | None:
     return Fences(opening.end(), closing.start(), closing.end()) if opening and closing else None
 
 
-def compose_yaml(source: str) -> yaml.MappingNode | None:
-    """The YAML's node tree, or None if it is empty. The nodes' marks count characters of `source`."""
+def parse_yaml(source: str) -> tuple[yaml.MappingNode | None, dict[str, Value]]:
+    """The node tree, which is None for empty YAML, and the properties. The nodes' marks count characters."""
     if len(source) > limits.FRONTMATTER_BYTES:
         raise BrokenFrontmatter(f"it is larger than {limits.FRONTMATTER_BYTES:,} characters")
     try:
@@ -59,10 +59,10 @@ def compose_yaml(source: str) -> yaml.MappingNode | None:
         raise BrokenFrontmatter("it is nested too deeply") from None
     if root is not None and not isinstance(root, yaml.MappingNode):
         raise BrokenFrontmatter("it is not a list of `name: value` lines")
-    return root
+    return root, _read_properties(root, source) if root else {}
 
 
-def read_properties(root: yaml.MappingNode, source: str) -> dict[str, Value]:
+def _read_properties(root: yaml.MappingNode, source: str) -> dict[str, Value]:
     seen: set[int] = set()
 
     def read(node: yaml.Node, depth: int) -> Value:
@@ -88,7 +88,7 @@ def read_properties(root: yaml.MappingNode, source: str) -> dict[str, Value]:
 
 
 def iter_scalars(node: yaml.Node) -> Iterator[yaml.ScalarNode]:
-    """Every text value, in file order. Call it only on nodes that `read_properties` accepted."""
+    """Every text value, in file order."""
     if isinstance(node, yaml.ScalarNode):
         yield node
     elif isinstance(node, yaml.SequenceNode):

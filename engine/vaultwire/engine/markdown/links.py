@@ -37,7 +37,7 @@ def locate_target(source: bytes, link: Link) -> Span | None:
 
     A link of the style `reference` has no such place, because its definition holds the target.
     """
-    if link.style in ("definition", "html"):
+    if link.style in ("definition", "html", "card"):
         return link.start, link.end
     if link.style == "wiki":
         written = link.target.encode()

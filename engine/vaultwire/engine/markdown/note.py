@@ -45,6 +45,12 @@ def split_tags(text: str) -> list[str]:
     return _TAG_WORD.findall(text)
 
 
+def list_property_tags(properties: dict[str, Value]) -> list[str]:
+    """The tags in a note's properties, as they are written."""
+    texts = [text for name in TAG_PROPERTIES for text in frontmatter.get_texts(properties, name)]
+    return [tag for word in split_tags(" ".join(texts)) if (tag := scanner.parse_tag(word.removeprefix("#")))]
+
+
 @lru_cache(4)  # Planning a write looks at the same bytes several times, and then the pipeline does.
 def parse_note(path: str, raw: bytes) -> Note:
     data = raw if raw.isascii() else raw.decode(errors="replace").encode()
@@ -59,7 +65,7 @@ def parse_note(path: str, raw: bytes) -> Note:
 
     head = _read_frontmatter(with_line_feeds(data))
     body = scanner.scan_cached(data, head.body_start)
-    tags = _property_tags(head.properties) + [tag for tag, _ in body.tags]
+    tags = list_property_tags(head.properties) + [tag for tag, _ in body.tags]
     return Note(
         path,
         data,
@@ -99,15 +105,14 @@ def _read_frontmatter(data: bytes) -> _ParsedFrontmatter:
         return _ParsedFrontmatter(frontmatter.text_start(data), {}, [], [])
     source = data[fences.start : fences.end].decode()
     try:
-        root = frontmatter.compose_yaml(source)
-        if root is None:
-            return _ParsedFrontmatter(fences.body_start, {}, [], [])
-        properties = frontmatter.read_properties(root, source)
+        root, properties = frontmatter.parse_yaml(source)
     except frontmatter.BrokenFrontmatter as error:
         offset = fences.start + sum(len(line.encode()) + 1 for line in source.split("\n")[: error.line])
         message = f"The properties are ignored: {error}. Fix the YAML between the `---` lines."
         problem = Problem("broken-frontmatter", message, min(offset, fences.end))
         return _ParsedFrontmatter(fences.body_start, {}, [], [problem])
+    if root is None:
+        return _ParsedFrontmatter(fences.body_start, {}, [], [])
     problems = []
     if len(properties) < len(root.value):
         repeated = Counter(key.value for key, _ in root.value).most_common(1)[0][0]
@@ -132,8 +137,3 @@ def _property_links(root: yaml.Node, source: str, offset: int) -> Iterator[Link]
             offset = start + len(source[node.start_mark.index : char_offset].encode())
             for link in scanner.scan_markdown(node.value.encode()).links:
                 yield replace(link, start=start, end=offset)
-
-
-def _property_tags(properties: dict[str, Value]) -> list[str]:
-    texts = [text for name in TAG_PROPERTIES for text in frontmatter.get_texts(properties, name)]
-    return [tag for word in split_tags(" ".join(texts)) if (tag := scanner.parse_tag(word.removeprefix("#")))]

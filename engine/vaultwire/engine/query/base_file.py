@@ -112,8 +112,7 @@ def _read_order(order: _Order) -> Column:
 
 def _parse_base(text: str, path: str) -> _Base:
     try:
-        root = frontmatter.compose_yaml(text)
-        content = frontmatter.read_properties(root, text) if root else {}
+        root, content = frontmatter.parse_yaml(text)
         # YAML takes an unquoted `!` for the start of a tag and drops it, which would turn a filter into its opposite.
         if root and (tagged := next((n for n in frontmatter.iter_scalars(root) if n.tag.startswith("!")), None)):
             raise frontmatter.BrokenFrontmatter("put a value that starts with `!` in quotes", tagged.start_mark.line)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from vaultwire.engine import paths
 from vaultwire.engine.disk import platform
-from vaultwire.engine.disk.folders import FILE_FLAGS, FOLDER_FLAGS, open_descriptor, open_subfolder
+from vaultwire.engine.disk.folders import FILE_FLAGS, open_descriptor, open_subfolder
 
 _PARALLEL_DOWNLOADS = 8  # Each takes about a second, nearly all of it waiting.
 _RETRY_SECONDS = 30.0
@@ -42,8 +42,7 @@ class Downloader:
     def _download(self, path: str) -> None:
         try:
             with (
-                open_descriptor(self._root, FOLDER_FLAGS) as root,
-                open_subfolder(root, paths.parent(path)) as folder,
+                open_subfolder(self._root, paths.parent(path)) as folder,
                 open_descriptor(paths.name(path), FILE_FLAGS, folder) as descriptor,
             ):
                 # Opening starts nothing. The first read brings the whole file, and a listing brings a folder's names.

@@ -180,13 +180,16 @@ class Journal:
 
     def moves_after(self, operation: str) -> list[Move]:
         """The moves made since an operation, oldest first."""
-        rows = self._query(
-            "SELECT source, path FROM steps JOIN operations o ON o.number = operation "
-            "WHERE operation > (SELECT number FROM operations WHERE id = ?) AND source IS NOT NULL "
-            "AND state = 'done' ORDER BY operation, steps.number",
-            operation,
-        )
-        return [Move(*row) for row in rows]
+        later = "operation > (SELECT number FROM operations WHERE id = ?) AND state = 'done' ORDER BY operation"
+        return [move for _, move in self._select_moves(later, operation)]
+
+    def moves_since(self, timestamp: float) -> list[Move]:
+        """The moves made since a time, oldest first."""
+        return [move for _, move in self._select_moves("at >= ? AND state = 'done' ORDER BY +operation", timestamp)]
+
+    def list_timed_moves(self, timestamp: float) -> list[tuple[float, Move]]:
+        """Like `moves_since`, with the time of each. It includes pending ones, which are indexed before they end."""
+        return self._select_moves("at >= ? AND state IN ('done', 'pending') ORDER BY +operation", timestamp)
 
     def paths_created_after(self, operation: str) -> set[str]:
         rows = self._query(
@@ -200,24 +203,6 @@ class Journal:
         """Whether all the bytes that the operation read and wrote are still kept."""
         digests = {digest for step in entry.steps for digest in (step.before, step.after) if digest}
         return all(self._query("SELECT 1 FROM contents WHERE hash = ?", digest) for digest in digests)
-
-    def moves_since(self, timestamp: float) -> list[Move]:
-        """The moves made since a time, oldest first."""
-        rows = self._query(
-            "SELECT source, path FROM steps JOIN operations o ON o.number = operation "
-            "WHERE source IS NOT NULL AND at >= ? AND state = 'done' ORDER BY +operation, steps.number",
-            timestamp,
-        )
-        return [Move(*row) for row in rows]
-
-    def list_timed_moves(self, timestamp: float) -> list[tuple[float, Move]]:
-        """Like `moves_since`, with the time of each. It includes pending ones, which are indexed before they end."""
-        rows = self._query(
-            "SELECT at, source, path FROM steps JOIN operations o ON o.number = operation "
-            "WHERE source IS NOT NULL AND at >= ? AND state IN ('done', 'pending') ORDER BY +operation, steps.number",
-            timestamp,
-        )
-        return [(at, Move(source, path)) for at, source, path in rows]
 
     def read_content(self, digest: str) -> bytes | None:
         """None once it has been pruned."""
@@ -304,6 +289,14 @@ class Journal:
                 )
                 for number, *fields, marks, state in rows
             ]
+
+    def _select_moves(self, condition_and_order: str, value: object) -> list[tuple[float, Move]]:
+        rows = self._query(
+            "SELECT at, source, path FROM steps JOIN operations o ON o.number = operation "
+            f"WHERE source IS NOT NULL AND {condition_and_order}, steps.number",
+            value,
+        )
+        return [(at, Move(source, path)) for at, source, path in rows]
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with self._translate_errors():

@@ -49,10 +49,7 @@ def read_image(vault: Vault, caller: Caller, request: ImageInput) -> Image:
     if not (media_type := find_image_type(path)):
         raise Refusal(f"{path} is not an image.")
     try:
-        with (
-            folders.open_descriptor(vault.root, folders.FOLDER_FLAGS) as root,
-            folders.open_subfolder(root, paths.parent(path)) as folder,
-        ):
+        with folders.open_subfolder(vault.root, paths.parent(path)) as folder:
             return Image(media_type, folders.read_file(folder, paths.name(path), _MAX_IMAGE_BYTES)[0])
     except OSError as error:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None

@@ -10,7 +10,7 @@ from pyromark import Markdown, Options
 
 from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
-from vaultwire.engine.markdown.block_ids import find_block
+from vaultwire.engine.markdown.anchors import find_block
 from vaultwire.engine.markdown.commonmark import PLACE_MARK, convert_to_commonmark, format_link_tag, quote_name
 from vaultwire.engine.markdown.links import URL_SCHEME, WIKILINK, read_wikilink
 from vaultwire.engine.markdown.plugin_data import readable_end

@@ -12,7 +12,7 @@ from vaultwire.engine.generation.context import Context
 from vaultwire.engine.generation.lookup import find_file, find_note
 from vaultwire.engine.generation.outdated_claims import describe_outdated_copies, describe_outdated_records
 from vaultwire.engine.generation.snapshot import Generation
-from vaultwire.engine.markdown.block_ids import find_block
+from vaultwire.engine.markdown.anchors import find_block
 from vaultwire.engine.markdown.frontmatter import text_start
 from vaultwire.engine.markdown.positions import LineCounter
 from vaultwire.engine.markdown.scanner import scan_note

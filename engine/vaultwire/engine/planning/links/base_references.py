@@ -96,7 +96,7 @@ class BaseRewriter:
                     edits.append(scalars.edit_scalar(text, node, splices, flow=is_flow))
             result = apply_splices(text, edits)
             if edits:
-                frontmatter.compose_yaml(result)
+                frontmatter.parse_yaml(result)
             return result
         except frontmatter.BrokenFrontmatter:
             self._note_unread(path, text)
@@ -126,8 +126,7 @@ def _list_scalars(text: str) -> list[tuple[yaml.ScalarNode, str, bool]]:
                     found.append((item[0], "column", is_flow))
                 visit(item[1], (*trail, item[0].value), is_flow)
 
-    if root := frontmatter.compose_yaml(text):
-        frontmatter.read_properties(root, text)  # This refuses aliases and deep nesting.
+    if root := frontmatter.parse_yaml(text)[0]:
         visit(root, (), False)
     return found
 

@@ -2,19 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from urllib.parse import quote
 
 from vaultwire.engine.edit import scalars
 from vaultwire.engine.edit.splice import apply_splices
-from vaultwire.engine.markdown import scanner
 from vaultwire.engine.markdown.anchors import parse_fragment
 from vaultwire.engine.markdown.canvas import find_card_strings
 from vaultwire.engine.markdown.links import locate_target
 from vaultwire.engine.markdown.note import parse_note
-from vaultwire.engine.markdown.positions import with_line_feeds
 from vaultwire.engine.markdown.sections import list_sections
+from vaultwire.engine.planning.links.targets import edit_links
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.notes import Link, Note
 
@@ -61,38 +60,30 @@ def rewrite_fragments(note: Note, find_fragment: FragmentFinder) -> tuple[bytes,
     changed = [link for link, (_, fragment) in zip(links, expected, strict=True) if fragment != link.fragment]
     if not changed:
         return note.data, 0
-    splices: list[scalars.Splice] = []
-    if note.cards is None:
-        in_body = [link for link in changed if link.start >= note.body_start]
-        splices += _markdown_splices(with_line_feeds(note.data), in_body, find_fragment)
-        spans = {(link.start, link.end) for link in changed if link.start < note.body_start}
-        strings = [(start, end, scalars.decode_scalar(note.data[start:end].decode()), None) for start, end in spans]
-    for start, end, value, file in strings if note.cards is None else find_card_strings(note):
-        if file:
-            card = Link(file, value.removeprefix("#"), "card", True, start, end)
-            new = find_fragment(card)
-            inner = [(0, len(value.encode()), f"#{new}".encode())] if new != card.fragment else []
-        else:
-            structure = scanner.scan_markdown(value.encode())
-            inner = list(_markdown_splices(structure.source, structure.all_links, find_fragment))
-        splices += scalars.translate_splices(note.data[start:end].decode(), value, inner, start)
+    splices = list(edit_links(note, changed, partial(_edit_fragment, find_fragment)))
+    # A file card has its fragment in a string of its own.
+    for start, end, value, file in find_card_strings(note) if note.cards is not None else ():
+        old = value.removeprefix("#")
+        if file and (new := find_fragment(Link(file, old, "card", True, start, end))) != old:
+            whole = (0, len(value.encode()), f"#{new}".encode())
+            splices += scalars.translate_splices(note.data[start:end].decode(), value, [whole], start)
     after = parse_note(note.path, apply_splices(note.data, splices))
     if [(link.target, link.fragment) for link in after.all_links] != expected:
         raise Refusal(f"A link in {note.path} is written so that the new heading does not fit into it.")
     return after.data, sum(link.style != "reference" for link in changed)
 
 
-def _markdown_splices(source: bytes, links: Iterable[Link], find_fragment: FragmentFinder) -> Iterator[scalars.Splice]:
-    for link in links:
-        if (new := find_fragment(link)) != link.fragment and (target := locate_target(source, link)):
-            # Any character of the fragment may be percent-encoded or escaped.
-            spellings = (
-                rb"(?:(?i:%s)|\\?%s)" % (b"".join(b"%%%02x" % byte for byte in char.encode()), re.escape(char.encode()))
-                for char in link.fragment
-            )
-            if written := re.compile(rb"[^#\n]*#\s*(" + b"".join(spellings) + b")").match(source, target[1]):
-                text = new if link.style == "wiki" else _UNSAFE_IN_DESTINATION.sub(lambda char: quote(char[0]), new)
-                yield *written.span(1), text.encode()
+def _edit_fragment(find_fragment: FragmentFinder, source: bytes, link: Link) -> scalars.Splice | None:
+    if (new := find_fragment(link)) == link.fragment or not (target := locate_target(source, link)):
+        return None
+    # Any character of the fragment may be percent-encoded or escaped.
+    spellings = (
+        rb"(?:(?i:%s)|\\?%s)" % (b"".join(b"%%%02x" % byte for byte in char.encode()), re.escape(char.encode()))
+        for char in link.fragment
+    )
+    written = re.compile(rb"[^#\n]*#\s*(" + b"".join(spellings) + b")").match(source, target[1])
+    text = new if link.style == "wiki" else _UNSAFE_IN_DESTINATION.sub(lambda char: quote(char[0]), new)
+    return (*written.span(1), text.encode()) if written else None
 
 
 def _index_headings(note: Note) -> dict[str, list[int]]:
