@@ -96,9 +96,12 @@ def test_both_replicas_equal_a_fresh_build_whenever_changes_and_restarts_come(tm
         if rng.random() < 0.3:
             (root / path).unlink()
         assert matches(stepped.step(), WORDS) == matches(fresh(root), WORDS)
-        was_on_disk = stepped.builder.serves_from_disk
+        was_on_disk, before = stepped.builder.serves_from_disk, stepped.builder.generation
         stepped.builder.update_standby(rng.randrange(14))
-        swaps += was_on_disk and not stepped.builder.serves_from_disk
+        if was_on_disk and not stepped.builder.serves_from_disk:
+            swaps += 1
+            after = stepped.builder.generation
+            assert after.index is not before.index and matches(after, WORDS) == matches(before, WORDS)
         if turn in (2, 3, 12, 20):
             stepped.builder.close()
             stepped.builder = pickle.loads(pickle.dumps(stepped.builder))

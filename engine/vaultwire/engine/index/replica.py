@@ -22,7 +22,7 @@ class Replica:
     """With no folder, tantivy keeps the index in its own memory."""
 
     def __init__(self, language: str, folder: Path | None) -> None:
-        self.is_on_disk = folder is not None
+        self.folder = folder
         # The paths that it is not current for, each with whether it holds an older version.
         self.missing: dict[str, bool] = {}
         self._index = tantivy.Index(SCHEMA, str(folder) if folder else None)

@@ -172,16 +172,18 @@ class IndexStore:
         if not standby.missing:
             standby.missing.clear()  # An emptied dict keeps its table otherwise.
             standby.commit()
-            if not standby.is_on_disk:
-                self._serving, self.standby = standby, self._serving
+            if not standby.folder:
+                # The replica on disk is opened anew, which unmaps the parts of its files that searches have read.
+                self._serving.close()
+                self._serving, self.standby = standby, Replica(self._language, self._serving.folder)
 
     def count_unsaved(self) -> int:
         """The number of paths that the replica on disk is missing."""
-        return len(self.standby.missing) if self.standby and self.standby.is_on_disk else 0
+        return len(self.standby.missing) if self.standby and self.standby.folder else 0
 
     def close(self) -> None:
         """Finish all writes to the replica on disk."""
-        (self.standby if self.standby and self.standby.is_on_disk else self._serving).close()
+        (self.standby if self.standby and self.standby.folder else self._serving).close()
 
     def add(self, entry: IndexEntry) -> None:
         """Notes are indexed in batches, so that the first ones made from a template also have its lines set aside."""

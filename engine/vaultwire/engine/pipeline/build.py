@@ -56,7 +56,7 @@ class Builder:
 
     @property
     def serves_from_disk(self) -> bool:
-        return bool((standby := self._indexer.store.standby) and not standby.is_on_disk)
+        return bool((standby := self._indexer.store.standby) and not standby.folder)
 
     def count_unsaved(self) -> int:
         """The number of notes that `close` would have to index."""
@@ -64,8 +64,10 @@ class Builder:
 
     def update_standby(self, count: int) -> None:
         """Index up to `count` more notes in the replica of the index that is not serving."""
-        generation = self.generation
+        generation, served_from_disk = self.generation, self.serves_from_disk
         self._indexer.update_standby(count, generation.notes, generation.documents, generation.memory)
+        if served_from_disk and not self.serves_from_disk:  # Searches move to the index in memory at once.
+            self.generation = replace(generation, index=self._indexer.commit())
 
     def __getstate__(self) -> dict[str, Any]:
         """A checkpoint leaves out the open index and the lint history, which `resume` creates again."""

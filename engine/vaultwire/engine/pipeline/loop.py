@@ -195,6 +195,9 @@ class Pipeline:
         deadline = time.monotonic() + _TICK_SECONDS
         while self._is_standby_due() and not self.backlog.has_work() and time.monotonic() < deadline:
             self._builder.update_standby(_STANDBY_STEP_NOTES)
+        if self.generation:  # It has a new index if the replicas have swapped roles, and the old one must be let go.
+            self._publish(self._builder.generation)
+            self.pdfs.submit(self._builder.generation, ())
 
     def _process_work(self, work: Work) -> None:
         root, self._busy_since = None, work.queued_at

@@ -15,7 +15,7 @@ from vaultwire.schemas.notes import Note
 
 Files = list[tuple[str, bytes]]
 
-_REPLY_NOTES = 50
+_REPLY_NOTES = 200  # Within one reply, pickle keeps equal tags and property values as one string.
 # The process runs ahead of its reader by this much, which is a few thousand parsed notes. It has no effect on macOS.
 _PIPE_BYTES = 1 << 20
 
