@@ -6,7 +6,7 @@ from itertools import islice
 
 from vaultwire.engine import paths
 from vaultwire.engine.generation.context import Context
-from vaultwire.engine.index.ranking_signals import LIVE, SOURCE_TYPES
+from vaultwire.engine.index.ranking_signals import LIVE, SOURCE_TYPES, RankingSignals
 from vaultwire.engine.model.note_types import note_type
 from vaultwire.engine.search import terms
 from vaultwire.engine.search.filters import SearchFilter
@@ -22,7 +22,11 @@ def note_date(context: Context, path: str) -> str | None:
 
 def note_state(context: Context, path: str) -> str:
     signals = context.generation.index.signals[path]
-    return "stale" if signals.state == LIVE and signals.date < stale_cutoff(context) else signals.state
+    return "stale" if is_stale(signals, stale_cutoff(context)) else signals.state
+
+
+def is_stale(signals: RankingSignals, cutoff: float) -> bool:
+    return signals.state == LIVE and signals.date < cutoff
 
 
 def stale_cutoff(context: Context) -> float:

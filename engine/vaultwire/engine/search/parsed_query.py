@@ -12,6 +12,7 @@ from vaultwire.engine.index.schema import SCHEMA, WORD_FIELDS
 from vaultwire.engine.index.store import build_path_query
 from vaultwire.engine.search import terms, word_forms
 from vaultwire.engine.search.filters import SearchFilter, date_range_query
+from vaultwire.engine.search.proximity import max_passage_score
 from vaultwire.engine.search.runs import Run
 from vaultwire.engine.text import languages
 from vaultwire.engine.text.periods import find_period
@@ -71,6 +72,10 @@ class ParsedQuery:
         """The names in the query. Word search finds these best, and in an embedding they would drown out the rest."""
         return "" if self.is_german else " ".join(term.word.written for term in self.terms if term.boost > 1)
 
+    @property
+    def full_passage_score(self) -> float:
+        return max_passage_score(self.terms)
+
     @cached_property
     def is_german(self) -> bool:
         """German gives every noun a capital, so there a capital marks no name."""
@@ -96,7 +101,9 @@ class ParsedQuery:
         for term in sorted(self.terms, key=lambda term: -term.idf):
             yield from term.prefixes
 
-    def build_query(self, boosts: Sequence[Query] = (), *, quick: bool = False) -> Query:
+    def build_query(
+        self, boosts: Sequence[Query] = (), *, required: Sequence[Query] = (), quick: bool = False
+    ) -> Query:
         """Match any term. More terms, a whole identifier, a date in the period and a matching name all rank higher.
 
         `boosts` add to the score, but match no note by themselves. With `quick`, the same goes for very common terms.
@@ -113,14 +120,14 @@ class ParsedQuery:
             clauses.append(Query.const_score_query(terms.paths_query(self.near_names), NEAR_NAME_SCORE))
         clauses.append(Query.const_score_query(self._name_query(), NAME_SCORE))
         common = [clause for term in self.terms if term not in rare for clause in term.build_clauses()]
-        return self.filter.apply(terms.any_of(clauses), [*common, *boosts])
+        return self.filter.require(*required).apply(terms.any_of(clauses), [*common, *boosts])
 
-    def build_run_query(self) -> Query:
-        """Match the notes that may have the run, since they have the stems of the whole query in order."""
+    def build_run_queries(self) -> list[Query]:
+        """A note that matches one of these may have the run, since it has the stems of the whole query in order."""
         # Very common words that stand together outside the visible text are boilerplate, which is slow to go through.
         has_rare_term = any(term.note_count <= _COMMON_TERM_NOTES for term in self.terms)
         fields = WORD_FIELDS if self.run and self.run.is_long and has_rare_term else ("body", "names")
-        return terms.any_of([terms.phrase_query(self.text, self._index.languages, fields), self._name_query()])
+        return [*terms.list_phrase_queries(self.text, self._index.languages, fields), self._name_query()]
 
     @property
     def has_common_and_rare_terms(self) -> bool:

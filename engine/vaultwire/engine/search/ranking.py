@@ -1,7 +1,7 @@
 """Orders the hits. tantivy scores every note by its words, and the best few are then read and reranked."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from vaultwire.engine.search import corrections, feedback, note_details, semanti
 from vaultwire.engine.search.filters import SearchFilter, date_range_query
 from vaultwire.engine.search.parsed_query import ParsedQuery
 from vaultwire.engine.search.runs import Run
-from vaultwire.engine.search.scores import RankedNote, build_ranked_notes, rank_runs_first, score_passages
+from vaultwire.engine.search.scores import RankedNote, compute_freshness, find_run, rank_runs_first, score_passages
 
 if TYPE_CHECKING:
     from vaultwire.engine.embeddings.model import Vector
@@ -25,9 +25,13 @@ _COMPARED_NOTES = 40  # Of the best notes by words, whose meaning is compared wi
 # How many notes with the right stems are checked for the exact words, and how many if none of those has them.
 _RUN_CANDIDATES, _MAX_RUN_CANDIDATES = 100, 3_000
 _MAX_RUN_MISSES = 30  # Notes that are read in vain, as they have the words only in a comment or a URL.
+# If each word is in more notes than this, finding them in order takes longer than ranking all those notes by words.
+_SLOW_RUN_NOTES, _BEST_BY_WORDS = 10_000, 200
 _SPARE_NOTES = 4  # Fetched in case some notes with the stems in order lack the exact words.
 _IN_ORDER_BONUS = 20  # Times the rarity of the terms, which is more than they can score in all fields together.
 _MIN_FEEDBACK_WORDS = 4
+
+_Scores = dict[str, float]  # The index's scores by path, the best first.
 
 
 def rank_notes(context: Context, query: ParsedQuery, count: int) -> list[RankedNote]:
@@ -52,8 +56,10 @@ class _Ranking:
 
     def __init__(self, context: Context, query: ParsedQuery, embedding: "Future[Vector] | None") -> None:
         self._context, self._query, self._embedding = context, query, embedding
-        self._index = context.generation.index
+        self._index, self._now = context.generation.index, context.now.timestamp()
         self._notes: dict[str, RankedNote] = {}
+        self._checked: set[str] = set()  # The candidates for the run.
+        self._misses = 0
         self._feedback: list[Query] = []
 
     def rank(self, count: int) -> list[RankedNote]:
@@ -72,7 +78,7 @@ class _Ranking:
             compared += self._score_paths(set(scorer.find_nearest()).difference(note.path for note in compared))
             matches = list(dict.fromkeys(scorer.rerank(compared) + matches))
         best = matches[: _RERANKED_WITH_MEANING if scorer and len(runs) < _RERANKED_NOTES else _RERANKED_NOTES]
-        best += [note for note in self._find_recent(best) if note not in best]
+        best += [note for note in self._find_recent(best, matches) if note not in best]
         score_passages(context, query, best)
         if scorer:
             scorer.score(best)
@@ -81,9 +87,9 @@ class _Ranking:
         return list(dict.fromkeys(sorted(best, key=lambda note: (-note.score, note.path)) + matches))
 
     def _search(self, count: int, boosts: Sequence[Query] = ()) -> list[RankedNote]:
-        return self._collect(self._score_by_words(count, boosts))
+        return self._collect(self._score_by_words(count, boosts).items())
 
-    def _score_by_words(self, count: int, boosts: Sequence[Query]) -> dict[str, float]:
+    def _score_by_words(self, count: int, boosts: Sequence[Query]) -> _Scores:
         query, search = self._query, self._index.search_with_scores
         scores = search(query.build_query(boosts, quick=True), count)
         if len(scores) < count and query.has_common_and_rare_terms:  # Add notes with only common terms.
@@ -94,59 +100,75 @@ class _Ranking:
         """These notes with their scores for words, which may be zero."""
         if not paths:
             return []
-        query = SearchFilter([terms.paths_query(paths)]).apply(self._query.build_query(self._feedback))
-        return self._collect(dict.fromkeys(sorted(paths), 0.0) | self._index.search_with_scores(query, len(paths)))
+        query = self._query.build_query(self._feedback, required=[terms.paths_query(paths)])
+        scores = self._index.search_with_scores(query, len(paths))
+        return [self._add_note(path, scores.get(path, 0.0)) for path in sorted(paths)]
 
     def _find_runs(self, count: int, depth: int) -> tuple[list[RankedNote], list[RankedNote]]:
-        """Return up to `count` notes that have the query's run, and `depth` matches by words."""
+        """Return up to `count` notes that have the query's run, and the best `depth` matches by words.
+
+        The index gives the candidates, which have the query's stems in order. Only reading them shows the exact words.
+        """
         query = self._query
         if not query.run or any(term.is_unknown for term in query.terms):
             return [], self._search(depth)
+        phrases, limit = query.build_run_queries(), depth + _SPARE_NOTES
+        is_slow = min(term.note_count for term in query.terms) > _SLOW_RUN_NOTES
         if len(query.run.words) == 1:
-            candidates = matches = self._search(depth)
+            scores = candidates = self._score_by_words(limit, ())
+        elif is_slow:
+            scores, candidates = self._search_best_in_order(phrases, limit)
         else:
-            candidates, matches = self._search_in_order_first(depth + _SPARE_NOTES)
-        score_passages(self._context, query, first := candidates[:_RERANKED_NOTES])
-        runs = [note for note in first if note.has_run]
-        if len(runs) < count and len(candidates) > _RERANKED_NOTES:
-            more_runs = self._find_more_runs(query.run, {note.path for note in first}, bool(runs))
-            runs += islice(more_runs, count - len(runs))
-        if candidates and candidates is not matches and len(runs) < count:
-            # Notes with only the stems in order are no better than others. If they took too many places, search again.
-            if len(matches) >= depth + _SPARE_NOTES and len(candidates) - len(runs) > _SPARE_NOTES:
-                return runs, self._search(depth)
-            matches.sort(key=lambda note: -note.word_score * note.weight)
-        return runs, matches
+            scores, candidates = self._search_in_order_first(phrases, limit)
+        is_complete = len(candidates) < limit and not is_slow
+        # The bonus changes the order, so only as many are taken in that order as every page reads.
+        runs = self._read_runs(query.run, islice(candidates.items(), _RERANKED_NOTES), count)
+        if is_complete or is_slow:
+            runs += self._read_runs(query.run, _sort_by_score(candidates), count - len(runs))
+        for most in (_RUN_CANDIDATES, _MAX_RUN_CANDIDATES):
+            if not is_complete and len(runs) < count:
+                more = self._index.search_with_scores(query.build_query(required=[terms.any_of(phrases)]), most)
+                runs += self._read_runs(query.run, more.items(), count - len(runs))
+                is_complete = len(more) < most or bool(runs)
+        if not candidates or scores is candidates:
+            return runs, self._collect(islice(scores.items(), depth))
+        # Candidates without the run are no better than other notes. If they took too many places, search again.
+        if len(runs) < count and len(scores) >= limit and len(scores) - len(candidates) + len(runs) < depth:
+            return runs, self._search(depth)
+        return runs, self._collect(_sort_by_score(scores)[:depth])
 
-    def _search_in_order_first(self, depth: int) -> tuple[list[RankedNote], list[RankedNote]]:
-        """Return the matches that have the query's stems in order, and all. One search gives both."""
+    def _search_in_order_first(self, phrases: list[Query], limit: int) -> tuple[_Scores, _Scores]:
+        """Return the best matches, and the candidates among them. A bonus puts these first, which saves a search."""
         query, signals = self._query, self._index.signals
         bonus = _IN_ORDER_BONUS * (sum(term.passage_score for term in query.terms) + query.period_score)
-        scores = self._score_by_words(depth, [Query.const_score_query(query.build_run_query(), bonus)])
-        in_order = {path for path, score in scores.items() if score >= bonus * signals[path].weight}
-        for path in in_order:
-            scores[path] -= bonus * signals[path].weight
-        matches = self._collect(scores)
-        return [note for note in matches if note.path in in_order], matches
+        scores = self._score_by_words(limit, [Query.const_score_query(terms.any_of(phrases), bonus)])
+        without_bonus = ((path, score - bonus * signals[path].weight) for path, score in scores.items())
+        candidates = {path: score for path, score in without_bonus if score >= 0}
+        return scores | candidates, candidates
 
-    def _find_more_runs(self, run: Run, checked: set[str], has_any: bool) -> Iterator[RankedNote]:
-        """Go on through the notes that have the query's stems in order, and yield those with its exact words."""
-        context, query = self._context, self._query
-        candidates = SearchFilter([query.build_run_query()]).apply(query.build_query())
-        misses = 0
-        for limit in (_RUN_CANDIDATES, _MAX_RUN_CANDIDATES):
-            scores = self._index.search_with_scores(candidates, limit)
-            for path, score in scores.items():
-                if path not in checked and run.is_in_note(context.generation.get_indexed(path)):
-                    score_passages(context, query, [note := self._collect({path: score})[0]])
-                    if note.has_run:
-                        has_any = True
-                        yield note
-                    elif (misses := misses + 1) == _MAX_RUN_MISSES:
-                        return
-            if has_any or len(scores) < limit:
-                return
-            checked.update(scores)
+    def _search_best_in_order(self, phrases: list[Query], limit: int) -> tuple[_Scores, _Scores]:
+        """Return the best matches by words, and the candidates among them."""
+        scores = self._score_by_words(limit := max(limit, _BEST_BY_WORDS), ())
+        # Each phrase is restricted by itself, or tantivy would go through all of its matches.
+        among_best = SearchFilter([terms.paths_query(scores)])
+        found = set(self._index.search(terms.any_of(map(among_best.apply, phrases)), limit))
+        return scores, {path: score for path, score in scores.items() if path in found}
+
+    def _read_runs(self, run: Run, candidates: Iterable[tuple[str, float]], count: int) -> list[RankedNote]:
+        """The first `count` of the candidates that have the run, apart from those that were checked before."""
+        runs: list[RankedNote] = []
+        for path, score in candidates:
+            if len(runs) == count or self._misses == _MAX_RUN_MISSES:
+                break
+            if path not in self._checked:
+                self._checked.add(path)
+                # The best candidates mostly have the run. The others mostly lack it, which is quicker to see.
+                if len(self._checked) <= _RERANKED_NOTES or run.may_be_in(self._context.generation.get_indexed(path)):
+                    if find_run(self._context, self._query, note := self._add_note(path, score), is_candidate=True):
+                        runs.append(note)
+                    else:
+                        self._misses += 1
+        return runs
 
     def _prepare_topic(self, scorer: semantic.SemanticScorer | None, best: list[RankedNote]) -> None:
         """Take feedback terms from `best`, and give meaning more weight, unless the query turns out to have a name."""
@@ -157,22 +179,31 @@ class _Ranking:
             if scorer:
                 scorer.treat_as_topic(complete_matches)
 
-    def _find_recent(self, best: list[RankedNote]) -> list[RankedNote]:
+    def _find_recent(self, best: list[RankedNote], matches: list[RankedNote]) -> list[RankedNote]:
         """The index ignores age, so stale notes may have crowded out a recent one that is as good."""
-        context = self._context
-        if len(best) < _RERANKED_NOTES or all(note_details.note_state(context, note.path) != "stale" for note in best):
+        cutoff = note_details.stale_cutoff(self._context)
+        if len(best) < _RERANKED_NOTES or not any(note_details.is_stale(note.signals, cutoff) for note in best):
             return []
-        recent = SearchFilter([date_range_query(note_details.stale_cutoff(context), math.inf)])
-        query = recent.apply(self._query.build_query(self._feedback, quick=True))
         # A recent note gains a tenth at most, so a clearly worse one is not worth reading.
-        worst = min(note.word_score * note.weight * note.freshness for note in best)
+        replaceable = [note for note in best if not note.has_run] or best
+        worst = min(note.index_score * note.freshness for note in replaceable)
+        if all(note.index_score <= worst for note in matches[len(best) :]):
+            return []
+        query = self._query.build_query(self._feedback, required=[date_range_query(cutoff, math.inf)], quick=True)
         scores = self._index.search_with_scores(query, _RERANKED_NOTES)
-        return self._collect({path: score for path, score in scores.items() if score > worst})
+        return [self._add_note(path, score) for path, score in scores.items() if score > worst]
 
-    def _collect(self, scores: dict[str, float]) -> list[RankedNote]:
-        """The notes for these scores. There is one object for each path, so what was read of a note is kept."""
-        notes = []
-        for scored in build_ranked_notes(self._context, scores):
-            notes.append(note := self._notes.setdefault(scored.path, scored))
-            note.word_score = scored.word_score
-        return notes
+    def _collect(self, scores: Iterable[tuple[str, float]]) -> list[RankedNote]:
+        return [self._add_note(path, score) for path, score in scores]
+
+    def _add_note(self, path: str, index_score: float) -> RankedNote:
+        """There is one object for each path, so what was read of a note is kept."""
+        if (note := self._notes.get(path)) is None:
+            signals = self._index.signals[path]
+            note = self._notes[path] = RankedNote(path, signals, compute_freshness(signals, self._now))
+        note.index_score = index_score
+        return note
+
+
+def _sort_by_score(scores: _Scores) -> list[tuple[str, float]]:
+    return sorted(scores.items(), key=lambda item: -item[1])

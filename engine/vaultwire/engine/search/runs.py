@@ -16,6 +16,7 @@ _GAP = re.compile(f"(?:{_SEPARATOR})*+")
 # A reader sees neither the address of a link nor the target of a wikilink that has a label.
 _GAP_WITH_LINKS = re.compile(rf"(?:\]\([^)\n]{{0,2000}}\)|\[\[[^\]|\n]{{0,300}}\||{_SEPARATOR})*+")
 _LONG_RUN_WORDS, _LONG_RUN_CHARS = 3, 6
+_MAX_FOLDED_BYTES = 64_000
 
 
 class Run:
@@ -37,7 +38,7 @@ class Run:
             return -1
         first = self.words[0]
         while (offset := folded.find(first, start)) >= 0:
-            if not _is_inside_word(folded, offset) and self._continues_at(folded, offset + len(first)):
+            if self._continues_at(folded, offset + len(first)) and not _is_inside_word(folded, offset):
                 break
             start = offset + 1
         return offset
@@ -47,6 +48,10 @@ class Run:
         folded = fold_text(f"{paths.stem(note.path)}\0{note.data.decode() if note.cards is None else note.cards}")
         return self.find(folded) >= 0
 
+    def may_be_in(self, note: Note) -> bool:
+        """Rules out most notes. Folding a long one would take longer than reading the part of it that matters."""
+        return len(note.data) > _MAX_FOLDED_BYTES or self.is_in_note(note)
+
     def is_literally_in(self, text: str, offset: int = 0) -> bool:
         """Whether a text that has the run also has its accents and its punctuation. `offset` is where to look first."""
         literal = self._literal
@@ -54,13 +59,11 @@ class Run:
 
     def _continues_at(self, folded: str, offset: int) -> bool:
         for word in self._later_words:
-            if _is_inside_word(folded, offset):
-                return False
             gap = _GAP.match(folded, offset)
-            if not (gap and folded.startswith(word, gap.end())):
+            if gap and not folded.startswith(word, gap.end()) and ("[[" in gap[0] or "](" in gap[0]):
                 gap = _GAP_WITH_LINKS.match(folded, offset)
-                if not (gap and folded.startswith(word, gap.end())):
-                    return False
+            if not (gap and folded.startswith(word, gap.end())) or _is_inside_word(folded, offset):
+                return False
             offset = gap.end() + len(word)
         return not _is_inside_word(folded, offset)
 

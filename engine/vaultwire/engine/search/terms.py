@@ -64,10 +64,14 @@ def find_quoted_phrases(text: str) -> tuple[list[str], bool]:
     return phrases[: limits.QUERY_WORDS], bool(phrases and _WORD.search(_QUOTED.sub("", text)))
 
 
-def phrase_query(text: str, vault_languages: Sequence[str], fields: Sequence[str] = WORD_FIELDS) -> Query:
+def phrase_query(text: str, vault_languages: Sequence[str]) -> Query:
     """Match notes whose text or name contains these words in this order."""
+    return any_of(list_phrase_queries(text, vault_languages, WORD_FIELDS))
+
+
+def list_phrase_queries(text: str, vault_languages: Sequence[str], fields: Sequence[str]) -> list[Query]:
     stemmed = {tuple(words.extract_terms(text, language)[: limits.QUERY_WORDS]) for language in vault_languages}
-    return any_of(field_query(field, terms) for terms in stemmed if terms for field in fields)
+    return [field_query(field, terms) for terms in stemmed if terms for field in fields]
 
 
 def overlap_query(query_words: list[QueryWord], share: float) -> Query:

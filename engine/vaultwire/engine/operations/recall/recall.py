@@ -146,7 +146,7 @@ def _explain_score(query: ParsedQuery, note: RankedNote) -> ScoreParts:
     period = query.period_score if query.is_in_period(note.path) and note.word_score else 0.0
     parts = (max(0.0, note.word_score - name - period), note.passage_score, name, period, note.semantic_score)
     return ScoreParts(
-        *(round(number, 3) for number in (note.score, *parts, note.weight, note.freshness, note.exact_score))
+        *(round(number, 3) for number in (note.score, *parts, note.signals.weight, note.freshness, note.exact_score))
     )
 
 
