@@ -33,6 +33,7 @@ def test_answers_say_that_they_are_incomplete_until_the_download_is_done(mac, ev
     assert [hit.path for hit in answer.hits] == ["here.md"] and "incomplete" in answer.warning
     assert "incomplete" in vault.agent("load").text
     assert "2 notes or folders are only in the cloud" in vault.owner("status").problems[0]
+    (vault.root / "Other").mkdir()
     assert not vault.agent("recall", Caller("local", "limited", folders=("Other",)), query="otter").warning
     mac.online.set()
     eventually(lambda: len(vault.recall_paths("otter")) == 4)
