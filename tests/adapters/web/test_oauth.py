@@ -13,6 +13,7 @@ from tests.support import tool
 from vaultwire.adapters.web.oauth import grants, provider
 from vaultwire.engine.access import consents
 from vaultwire.engine.access.secret_screen import find_credential
+from vaultwire.schemas.callers import Caller
 from vaultwire.schemas.errors import Refusal
 
 REDIRECT = "http://127.0.0.1:7001/back"  # Redirects are read, never followed.
@@ -180,6 +181,14 @@ async def test_waiting_requests_are_few_and_expire(flow, monkeypatch):
     assert query_of(await flow.ask())["error"] == "temporarily_unavailable"
     monkeypatch.setattr(consents, "CONSENT_TIMEOUT_SECONDS", -1)
     assert (await flow.http.get(address)).status_code == 404
+
+
+async def test_a_client_does_not_get_a_revoked_agents_proposals_by_taking_its_name(flow):
+    await flow.served.token("my-app")
+    assert flow.served.engine.agent("remember", Caller("agent", "my-app"), text="Likes tea.", claim="tea").proposal
+    await flow.served.owner("agent_revoke", name="my-app")
+    await flow.sign_in()
+    assert [agent.name for agent in (await flow.served.owner("agent_list")).agents] == ["my-app-2"]
 
 
 async def test_only_the_owner_makes_a_client_an_existing_agent(flow):

@@ -75,6 +75,7 @@ def _prompt_decision(
 ) -> str:
     """Ask for a decision, and carry it out. Returns the key that the owner chose."""
     ids = [proposal.id for proposal in proposals]
+    edited = None  # If an edit is refused, the next one starts from it.
     while True:
         try:
             print_answer(preview := preview or call_daemon(home, review.REVIEW_SHOW, ids=ids))
@@ -95,7 +96,8 @@ def _prompt_decision(
                     comment = click.prompt("What should change")
                     print_answer(call_daemon(home, review.REVIEW_REVISE, id=ids[0], comment=comment))
                 case "e" if preview:
-                    if (text := click.edit(preview.text, extension=".md")) is not None:
+                    if (text := click.edit(edited or preview.text, extension=".md")) is not None:
+                        edited = text
                         call_daemon(home, review.REVIEW_EDIT, id=ids[0], text=text)
                     preview = None
                     continue

@@ -11,7 +11,7 @@ from vaultwire.engine.api.service import VaultService
 from vaultwire.schemas.callers import OWNER
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.base import Answer, OutputT, ReadOperation, ServiceOperation, WriteOperation
-from vaultwire.schemas.operations.console import CONSOLE_TITLES, TitleList
+from vaultwire.schemas.operations.console import CONSOLE_TITLE, Title
 
 TemplateContext = dict[str, Any]  # What a page hands to its template.
 _Operation = ReadOperation[Any, OutputT] | WriteOperation[Any, OutputT] | ServiceOperation[Any, OutputT]
@@ -40,8 +40,7 @@ class PageRequest:
     def find_title(self, key: str) -> str | None:
         """The title of a note, task or proposal. This blocks, and is for templates, which run on their own thread."""
         with suppress(Refusal):
-            answer = self._vault.call(OWNER, CONSOLE_TITLES.name, {"keys": [key]}, audited=False)
-            return cast(TitleList, answer).titles.get(key)
+            return cast(Title, self._vault.call(OWNER, CONSOLE_TITLE.name, {"key": key}, audited=False)).title
         return None
 
     def get_text(self, name: str) -> str | None:

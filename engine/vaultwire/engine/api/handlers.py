@@ -228,7 +228,7 @@ def _bind_console() -> list[Handler]:
         ReadHandler(table.console.CONSOLE_NOTE, note.render_note),
         ServiceHandler(table.console.CONSOLE_IMAGE, note.read_image),
         ServiceHandler(table.console.CONSOLE_NAMES, names.find_names),
-        ReadHandler(table.console.CONSOLE_TITLES, names.find_titles),
+        ReadHandler(table.console.CONSOLE_TITLE, names.find_title),
         ReadHandler(table.console.CONSOLE_LINT, lint.describe_lint),
         ServiceHandler(table.console.CONSOLE_SILENCE, lint.silence_rule),
     ]

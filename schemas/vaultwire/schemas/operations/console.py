@@ -58,12 +58,12 @@ class NameLists(Answer):
     match: str | None  # The name that is clearly meant.
 
 
-class TitlesInput(Input, frozen=True):
-    keys: Annotated[tuple[str, ...], Meta(description="Paths of notes, and ids of tasks and proposals.")]
+class TitleInput(Input, frozen=True):
+    key: Annotated[str, Meta(description="The path of a note, or the id of a task or proposal.")]
 
 
-class TitleList(Answer):
-    titles: dict[str, str]
+class Title(Answer):
+    title: str | None
 
 
 class LintOverviewInput(Input, frozen=True):
@@ -90,9 +90,7 @@ CONSOLE = ServiceOperation("console", "Make a one-time link to the console.", In
 CONSOLE_NOTE = ReadOperation("console_note", "Render a note as HTML.", RenderInput, RenderedNote)
 CONSOLE_IMAGE = ServiceOperation("console_image", "Read an image that a note shows.", ImageInput, Image)
 CONSOLE_NAMES = ServiceOperation("console_names", "Complete a name in a filter.", NamesInput, NameLists)
-CONSOLE_TITLES = ReadOperation(
-    "console_titles", "Find the titles that ids and paths stand for.", TitlesInput, TitleList
-)
+CONSOLE_TITLE = ReadOperation("console_title", "Find the title that an id or path stands for.", TitleInput, Title)
 CONSOLE_LINT = ReadOperation(
     "console_lint", "List the newest findings, and what is silenced.", LintOverviewInput, LintOverview
 )
@@ -100,5 +98,5 @@ CONSOLE_SILENCE = ServiceOperation(
     "console_silence", "Stop reporting a rule, everywhere or in one place.", SilenceInput, SilenceResult
 )
 
-PAGE_OPERATIONS = (CONSOLE_NOTE, CONSOLE_IMAGE, CONSOLE_NAMES, CONSOLE_TITLES, CONSOLE_LINT, CONSOLE_SILENCE)
+PAGE_OPERATIONS = (CONSOLE_NOTE, CONSOLE_IMAGE, CONSOLE_NAMES, CONSOLE_TITLE, CONSOLE_LINT, CONSOLE_SILENCE)
 OPERATIONS = (CONSOLE, *PAGE_OPERATIONS)

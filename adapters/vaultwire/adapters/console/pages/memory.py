@@ -6,7 +6,7 @@ from vaultwire.schemas.operations.agents import AGENT_LIST
 from vaultwire.schemas.operations.memory import MEMORY
 from vaultwire.schemas.operations.tasks import PREVIEW_LOAD
 
-_PAGE_SIZE = 40
+_PAGE_SIZE = 25
 _MAX_RECORDS = 1_000
 
 

@@ -8,7 +8,7 @@ from vaultwire.schemas import limits
 from vaultwire.schemas.operations.review import REVIEW_LIST, REVIEW_SHOW, ProposalSummary, ReviewPreview
 from vaultwire.schemas.paging import paginate
 
-_PAGE_SIZE = 100
+_PAGE_SIZE = 50
 
 
 async def show_queue(request: PageRequest) -> TemplateContext:

@@ -86,7 +86,7 @@ def agent_approve(vault: Vault, caller: Caller, request: rows.ApproveInput) -> r
     """A client becomes an existing agent only if the owner names that agent, never by the name it gives itself."""
     if request.name and request.replace:
         raise Refusal("Give either a name for a new agent, or the agent to replace.")
-    remark = ""
+    remark, generation = "", vault.build_context(caller).generation
     with vault.agents.consents.decide(request.code) as consent:
         with vault.agents.transaction() as agents:
             if request.replace:
@@ -97,7 +97,9 @@ def agent_approve(vault: Vault, caller: Caller, request: rows.ApproveInput) -> r
                 if _sets_rights(request):
                     raise Refusal(f"{agent.name} has its rights already. Choose another name, or replace that agent.")
             else:
-                taken = {*agents, *_list_trusted_names(vault)}
+                # A name brings the trust rules and the proposals of whoever had it before.
+                proposers = (proposal.caller.removeprefix("agent:") for proposal in generation.queue.list_all())
+                taken = {*agents, *_list_trusted_names(vault), *proposers}
                 name = request.name or _find_unused_name(taken, sanitize_client_name(consent.client))
                 agent = _create_agent(agents, name, False, ())
                 # Signing in again must not be a way out of the limits that the owner has set.

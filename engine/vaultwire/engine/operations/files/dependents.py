@@ -7,6 +7,7 @@ damage a memory record is refused instead.
 
 from collections.abc import Collection, Iterator, Sequence
 
+from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.markdown.frontmatter import get_text
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.model import layouts
@@ -94,4 +95,8 @@ def _find_hub_users(context: PlanContext, hub: str) -> Iterator[str]:
     # Tasks, sessions and proposals name a project by an id that only its hub explains.
     if project := get_text(generation.notes[hub].properties, "project_id"):
         yield from (proposal.path for proposal in generation.queue.list_open() if project in proposal.request.values())
-        yield from (path for path, note in generation.notes.items() if note.properties.get("project") == project)
+        yield from generation.compute_once(_list_project_notes, project)
+
+
+def _list_project_notes(generation: Generation, project: str) -> list[str]:
+    return [note.path for note in generation.notes.values() if note.properties.get("project") == project]
