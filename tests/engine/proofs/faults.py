@@ -58,6 +58,8 @@ class FaultRig:
         """Raises AssertionError if a promise is broken."""
         if case.scenario not in self._expected:
             self._expected[case.scenario] = self._run_case(Case(case.scenario), None)
+            if case == Case(case.scenario):
+                return
         try:
             self._run_case(case, self._expected[case.scenario])
         except AssertionError as error:

@@ -130,7 +130,7 @@ class Machine:
                 (platform, "rename", self._special_rename),
                 (platform, "sync", self._flush),
                 (journal.Journal, "_transaction", stepped_transaction),
-                (journal, "_PRAGMAS", (*journal._PRAGMAS, "synchronous = OFF")),
+                (journal, "_PRAGMAS", ("synchronous = OFF", *(p for p in journal._PRAGMAS if "sync" not in p))),
                 (staging, "SLOT_GRACE_SECONDS", 0),
                 (staging, "RECHECK_SECONDS", ()),
                 (staging, "_MAX_PASS_SECONDS", 3600),
