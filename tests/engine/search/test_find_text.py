@@ -56,6 +56,30 @@ def test_generated_patterns_match_the_lines_that_python_matches():
         assert [text.count(b"\n", 0, offset) for offset in offsets] == expected, (pattern, regex, match_case)
 
 
+def test_simple_patterns_are_counted_as_they_are_found():
+    rng = random.Random(15)
+    lines = ["".join(rng.choices("aAbk\u212aKsSſéÉ陶 #.", k=rng.randint(0, 5))) for _ in range(300)]
+    text, counted = "".join(f"{line}\n" for line in lines).encode(), 0
+    for _ in range(300):
+        atoms = rng.choices([*"aAbks陶é #", r"\.", "."], k=rng.randint(1, 3))
+        written = rng.choice(["", "^"]) + "".join(atom + rng.choice(["", "", "", "+", "*", "?"]) for atom in atoms)
+        pattern = LinePattern(written, regex=True, match_case=rng.random() < 0.3)
+        if pattern.count_lines:
+            assert (pattern.count_lines(text), pattern.count_lines(b"")) == (len(list(pattern.find_lines(text))), 0)
+            counted += 1
+    assert counted > 100
+    # Python's engine would take more than linear time for these.
+    assert not any(LinePattern(each, regex=True, match_case=True).count_lines for each in ("a+b", "^a*a*b", "^(a+)+b"))
+
+
+def test_a_common_word_is_counted_in_every_file(engine, monkeypatch):
+    monkeypatch.setattr(exact, "_BLOCK_BYTES", 2_000)
+    vault = engine({f"{number}.md": "\ufeff# The the\r\nx\r" * (150 + number) for number in range(5)} | {"no.md": "x"})
+    for pattern, total in {"the": 760, "^#+ ": 5, r"t\we": 760}.items():
+        answer = vault.agent("find_text", pattern=pattern, regex=True, offset=total - 1)
+        assert (answer.total, answer.files, [match.path for match in answer.matches]) == (total, 5, ["4.md"])
+
+
 def test_files_as_people_save_them_give_the_same_lines(engine):
     text = "INV-7 first\n\nsecond inv-7, INV-7\nlast inv-7"
     files = {"a.md": text, "b.md": "\ufeff" + text.replace("\n", "\r\n") + "\r\n", "c.txt": text.replace("\n", "\r")}

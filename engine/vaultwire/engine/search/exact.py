@@ -23,8 +23,8 @@ from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.notes import Note
 
 _BLOCK_BYTES = 500_000
-# Each match takes the GIL, and threads that mostly wait for it are slower than one alone.
-_MAX_THREADED_MATCHES_PER_BLOCK = 100
+# Each match is a call from Python. With more than this in a block, threads would mostly wait for the GIL.
+_MAX_SPARSE_MATCHES = 100
 _HELPER_COUNT = min(3, (os.cpu_count() or 1) - 1)
 _HELPERS = ThreadPoolExecutor(max(1, _HELPER_COUNT), "find")
 _TIMEOUT_SECONDS = 20
@@ -81,7 +81,13 @@ class ExactSearch:
             for first, stop in waiting:
                 count_block(first, stop)
 
-        is_sparse = count_block(*next(waiting, (0, 0))) <= _MAX_THREADED_MATCHES_PER_BLOCK
+        is_sparse = count_block(*next(waiting, (0, 0))) <= _MAX_SPARSE_MATCHES
+        if not is_sparse and (count_lines := self._pattern.count_lines):
+            for file in files[cuts[1] :]:
+                self._check_deadline()
+                if count := count_lines(_normalize_lines(file.data)):
+                    counts[file.path] = count
+            return counts
         helpers = [_HELPERS.submit(count_remaining) for _ in range(_HELPER_COUNT if is_sparse and cuts[2:] else 0)]
         count_remaining()
         for helper in helpers:

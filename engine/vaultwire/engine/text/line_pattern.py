@@ -7,7 +7,7 @@ search looks for the pattern's tail from such characters on, and tries the whole
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate, chain, groupby, pairwise
 
@@ -37,6 +37,7 @@ _CLASSES = {
 # Covers every word character that is not ASCII. Two common blocks of punctuation and emoji are left out, for speed.
 _NON_ASCII_LETTER = r"(?-i:[^\x00-\x7f\x{2010}-\x{2027}\x{1f300}-\x{1faff}])"
 _WORD_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")
+_THIRD_FORMS = {"k": "\u212a", "s": "\u017f"}  # The Kelvin sign and the long s.
 _ENOUGH_PLAIN_CHARS = 3
 _MAX_TAILS = 3  # Each is one pass over the text.
 _MAX_NESTED_TOKENS = 200  # Groups in a longer pattern are not looked into, which bounds the recursion.
@@ -57,6 +58,41 @@ class LinePattern:
         self._loose = self._compile(loose) if self._has_boundaries else self._whole
         self._is_direct = (tails := _list_tails(loose, match_case)) in ([], [tokens]) and not self._has_boundaries
         self._tails = [self._compile(tail) for tail in tails] or [self._loose]
+
+    @cached_property
+    def count_lines(self) -> Callable[[bytes], int] | None:
+        """For a simple pattern, a function that counts the matching lines of a text in one call. Otherwise None.
+
+        RE2 needs a call for each line. Python's own engine needs none, but it is slower to skip text, and it takes
+        linear time only for plain text, or for plain text at the start of a line with one repetition in it.
+        """
+        is_anchored = self._tokens[:1] == ["^"]
+        tokens = self._tokens[is_anchored:]
+        repetitions = [index for index, token in enumerate(tokens) if token in ("*", "+", "?")]
+        if not tokens or len(repetitions) > is_anchored or repetitions == [0]:
+            return None
+        parts = [b"\n" * is_anchored]
+        for index, token in enumerate(tokens):
+            if index in repetitions:
+                parts.append(token.encode())
+            elif _is_literal(token) and (self._match_case or token.isascii() or token.lower() == token.upper()):
+                parts.append(b"(?:%b)" % re.escape((token if self._match_case else token.lower())[-1].encode()))
+            else:
+                return None
+        # The rest of the line is skipped, so that it counts once. The empty group keeps it from being copied.
+        find_all = re.compile(b"".join(parts) + (b"()" if is_anchored else b".*()")).findall
+        third_forms = [
+            (form.encode(), char.encode()) for char, form in _THIRD_FORMS.items() if char in map(str.lower, tokens)
+        ]
+
+        def count(text: bytes) -> int:
+            if not self._match_case:
+                text = text.lower()
+                for form, char in third_forms:
+                    text = text.replace(form, char) if form[0] in text else text
+            return len(find_all(b"\n" + text, 0, len(text)) if is_anchored else find_all(text))
+
+        return count
 
     def find_lines(self, text: bytes) -> Iterator[int]:
         """Yield an offset in each matching line. `text` is UTF-8, and each of its lines ends in LF."""
@@ -190,8 +226,12 @@ def _list_tails(tokens: list[str], match_case: bool) -> list[list[str]]:
     return [tokens[best[0] :]] if best else []
 
 
-def _is_plain(token: str, match_case: bool) -> bool:
+def _is_literal(token: str) -> bool:
     char = token[-1]
-    is_literal = token == _escape_char(char) or (token == f"\\{char}" and not char.isalnum())
-    # Without case, RE2 is quick only for ASCII letters with two forms. `k` and `s` each have a third.
-    return is_literal and (match_case or char.lower() == char.upper() or (char.isascii() and char not in "kKsS"))
+    return token == _escape_char(char) or (token == f"\\{char}" and not char.isalnum())
+
+
+def _is_plain(token: str, match_case: bool) -> bool:
+    """Whether RE2 can skip to the token quickly. Without case, it can do that only for ASCII letters with two forms."""
+    char = token[-1].lower()
+    return _is_literal(token) and (match_case or char == char.upper() or (token.isascii() and char not in _THIRD_FORMS))

@@ -60,7 +60,7 @@ def find_text(context: Context, request: FindTextInput) -> TextMatches:
         answer.matches, answer.next_offset = fit_page(matches, request.offset, more, _MAX_PAGE_CHARS, _count_chars)
     shown = [match.path for match in answer.matches]
     outdated = describe_outdated_records(generation, shown), describe_outdated_copies(generation, shown)
-    answer.warning = " ".join(filter(None, [answer.warning, *outdated])) or None
+    answer.warning = join_sentences(answer.warning, *outdated)
     return answer
 
 
