@@ -1,7 +1,7 @@
 """Limits on size and nesting. docs/limits.md says what happens past each."""
 
 NOTE_BYTES = 10_000_000
-TEXT_FILE_BYTES = 2_000_000
+TEXT_FILE_BYTES = 10_000_000
 LARGE_TEXT_FILE_START_BYTES = 100_000
 SEARCHED_FILE_BYTES = 200_000_000
 IMAGE_BYTES = 3_750_000  # 5 MB in Base64, which is the most that some models accept.

@@ -60,6 +60,12 @@ def test_only_the_start_of_a_large_text_file_is_kept(tmp_path):
     assert document.problems == (ONLY_START,)
 
 
+def test_recall_searches_all_of_a_text_file_that_is_no_larger_than_a_note_may_be(engine):
+    assert limits.TEXT_FILE_BYTES == limits.NOTE_BYTES
+    answer = engine({"Chat.txt": ("." * 99 + "\n") * 30_000 + "zebra\n"}).agent("recall", query="zebra")
+    assert ([(hit.path, hit.line) for hit in answer.hits], answer.warning) == ([("Chat.txt", 30_001)], None)
+
+
 def test_recall_names_a_large_text_file_whose_rest_may_hold_the_answer(engine):
     table = "1,kiln,glaze\n" * (limits.TEXT_FILE_BYTES // 10) + "2,zebra\n"
     vault = engine({"Data/Log.csv": table, "Work/A.md": "otter"})

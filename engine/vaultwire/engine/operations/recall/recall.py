@@ -23,7 +23,7 @@ from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.base import DATA_NOTICE
 from vaultwire.schemas.operations.recall import Hit, RecallInput, RecallResult, ScoreParts
 from vaultwire.schemas.paging import fetch_page, paginate
-from vaultwire.schemas.wording import format_list
+from vaultwire.schemas.wording import format_list, join_sentences
 
 _MAX_NEIGHBOURS = 8
 _MAX_TITLE_CHARS = 120
@@ -70,7 +70,7 @@ def recall(context: Context, request: RecallInput) -> RecallResult:
         _fit_to_budget(answer, results, request.offset)
     outdated = describe_outdated_copies(context.generation, (hit.path for hit in answer.hits))
     unsearched = _describe_large_files(context, request, answer.hits) if phrasings else None
-    answer.warning = " ".join(filter(None, [answer.warning, outdated, unsearched])) or None
+    answer.warning = join_sentences(answer.warning, outdated, unsearched)
     return answer
 
 
