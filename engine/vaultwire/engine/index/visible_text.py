@@ -83,6 +83,7 @@ class MarkupFinder:
     def __init__(self, text: str) -> None:
         self._text = text
         self._comment_offsets: list[int] | None = None  # Where each comment starts and ends.
+        self._first_mark = min(_find_mark(text, "%%"), _find_mark(text, "<!--"))  # Most notes have no comment.
 
     def find_end(self, offset: int) -> int:
         """The end of the comment or URL that has `offset` in it, or 0."""
@@ -95,12 +96,20 @@ class MarkupFinder:
     def find_comment_end(self, offset: int) -> int:
         if self._comment_offsets is None:
             text = self._text
+            if offset < self._first_mark:
+                return 0
             is_closed = text.rfind("<!--", 0, offset) <= text.rfind("-->", 0, offset)
             if is_closed and not text.count("%%", 0, offset) % 2 and not text.startswith(("%%", "<!--"), offset):
                 return 0
             self._comment_offsets = list(accumulate(map(len, _split_comments(text))))
         index = bisect_right(self._comment_offsets, offset)
         return self._comment_offsets[index] if index % 2 else 0
+
+
+def _find_mark(text: str, mark: str) -> int:
+    """The offset of the mark, or the text's end. Its first character alone is found many times quicker."""
+    start = text.find(mark[0])
+    return offset if start >= 0 and (offset := text.find(mark, start)) >= 0 else len(text)
 
 
 def _split_comments(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from vaultwire.engine.index.ranking_signals import LIVE
 from vaultwire.engine.markdown.spans import Span
 from vaultwire.engine.search import note_details
 from vaultwire.engine.search.passages import NoteBody
-from vaultwire.engine.text.tokens import estimate_tokens
+from vaultwire.engine.text.tokens import MAX_CHARS_PER_TOKEN, estimate_tokens
 from vaultwire.schemas.operations.recall import Citation, ContextPack, Role
 
 _HEADINGS: dict[Role, str] = {"memory": "## Memory\n", "passage": "## Passages\n", "linked": "## Linked notes\n"}
@@ -72,6 +72,8 @@ class PackBuilder:
         lines = {number: line.rstrip() for number, line in numbered if line.strip()}
         if (text := self._remove_repeats(passage, lines)) is None:
             self.duplicate_paths.add(passage.path)
+            return
+        if self._added and len(text) > room * MAX_CHARS_PER_TOKEN:  # This spares most passages the count of tokens.
             return
         cited, citation = self._cite(passage)
         starts_section = all(other.role != passage.role for other, _ in self._added.values())

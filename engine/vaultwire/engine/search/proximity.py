@@ -1,11 +1,13 @@
 """Finds the place in a note where the terms of a query are closest together."""
 
 import re
+from collections import defaultdict
 from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from vaultwire.engine.index.visible_text import MarkupFinder
+from vaultwire.engine.markdown.spans import Span
 from vaultwire.engine.search.runs import Run
 from vaultwire.engine.search.word_forms import QueryTerm
 from vaultwire.engine.text import identifiers, words
@@ -88,12 +90,22 @@ class TermFinder:
                 anchor = self._find_term(terms[index], anchor + _WINDOW_CHARS // 2, size)
         return best, matched
 
-    def score_span(self, terms: list[QueryTerm], start: int, end: int) -> float:
-        """Add up the scores of the terms that occur between `start` and `end`."""
-        if len(self._text) != len(self._source):
-            passage = words.normalize_text(self._source[start:end])
-            return TermFinder(passage, self._languages).score_span(terms, 0, len(passage))
-        return sum(term.passage_score for term in terms if self._find_term(term, start, end - 1) >= 0)
+    def score_spans(self, terms: list[QueryTerm], spans: list[Span]) -> dict[Span, float]:
+        """Add up the scores of the terms that occur in each span. Spans without any are left out."""
+        scores: dict[Span, float] = defaultdict(float)
+        if len(self._text) != len(self._source):  # Normalising has moved the offsets.
+            for start, end in spans:
+                for term in filter(TermFinder(self._source[start:end], self._languages).has_term, terms):
+                    scores[start, end] += term.passage_score
+            return scores
+        for term in terms:
+            offset = -1  # Of the term's next occurrence.
+            for start, end in spans:
+                if offset < start and (offset := self._find_term(term, start, len(self._text))) < 0:
+                    break
+                if offset < end:
+                    scores[start, end] += term.passage_score
+        return scores
 
     def _score_window(
         self, terms: list[QueryTerm], first_offsets: dict[int, int], anchor_index: int, anchor: int

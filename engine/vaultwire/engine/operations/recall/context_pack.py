@@ -21,6 +21,7 @@ from vaultwire.engine.text.tokens import estimate_tokens
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.base import DATA_NOTICE
 from vaultwire.schemas.operations.recall import ContextPack, PackInput, RecallInput
+from vaultwire.schemas.wording import join_sentences
 
 _TOKENS_PER_NOTE, _MAX_NOTES = 60, 100
 _MEMORY_SHARE, _LINKED_SHARE = 0.25, 0.15
@@ -63,7 +64,7 @@ def context_pack(context: Context, request: PackInput) -> ContextPack:
     total = context.generation.index.count(query.build_query()) if len(ranked) == count else 0
     pack = builder.build(candidates, max(0, total - len(ranked)))
     outdated = describe_outdated_copies(context.generation, (item.path for item in pack.items))
-    pack.notice, pack.warning = DATA_NOTICE, " ".join(filter(None, [query.warning, outdated])) or None
+    pack.notice, pack.warning = DATA_NOTICE, join_sentences(query.warning, outdated)
     return pack
 
 
@@ -122,10 +123,9 @@ def _select_passages(context: Context, query: ParsedQuery, notes: list[RankedNot
 def _find_best_spans(context: Context, query: ParsedQuery, body: NoteBody) -> list[Span]:
     """The passages that score best for the terms, or the first passage if none has a term."""
     finder = TermFinder(body.text, context.generation.index.languages)
-    matched = [query.terms[index] for index in finder.find_best_match(query.terms)[1]]
-    spans = body.split_passages() if matched else ()
-    scores = {span: score for span in spans if (score := finder.score_span(matched, *span))}
-    best = sorted(scores, key=lambda span: -scores[span])[:_PASSAGES_PER_NOTE]
+    matched = list(filter(finder.has_term, query.terms))
+    scores = finder.score_spans(matched, list(body.split_passages())) if matched else {}
+    best = sorted(scores, key=lambda span: (-scores[span], span))[:_PASSAGES_PER_NOTE]
     return best or [body.find_passage(body.find_prose_start())]
 
 
