@@ -90,7 +90,9 @@ class IndexSnapshot:
 
     def keep_known(self, terms: set[str]) -> set[str]:
         """The terms that some note has."""
-        return {term for field in WORD_FIELDS for term in terms if self.count_notes_with(term, field)}
+        in_index = self._searcher.doc_freq  # It rules out most of the hundreds of spellings that a correction tries.
+        found = ((term, field) for field in WORD_FIELDS for term in terms if in_index(field, term))
+        return {term for term, field in found if self.count_notes_with(term, field)}
 
     def compute_idf(self, note_count: int) -> float:
         """BM25's inverse document frequency for a word that this many notes contain."""
