@@ -13,6 +13,7 @@ from vaultwire.engine.lint.file_linter import FileLinter
 from vaultwire.schemas.callers import Caller
 
 PATHS = ["x.md", "a/x.md", "b/x.md", "y.md", "a/z.md", "p.png", "a/p.png", "q.pdf", "p.png.md", "pack.md"]
+PATHS += ["p 1.png", "a/p copy.png", "x (conflicted copy 2027-01-04).md"]
 HEADS = [
     "",
     "",
@@ -21,6 +22,7 @@ HEADS = [
     "---\naliases: [y]\n---\n",
 ]
 LINES = ["[[x]]", "[[a/x#One]]", "[[y]]", "[[z]]", "![[p.png]]", '<img src="q.pdf">', "# One", "The same words. " * 30]
+LINES += ["![[p 1.png]]", "![[a/p.png]]"]
 
 
 def generate_change(rng):
