@@ -34,7 +34,7 @@ def generate_change(rng):
     return path, rng.choice(HEADS) + "\n\n".join(rng.sample(LINES, rng.randrange(3))) + "\n\nEnd."
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 17])
 def test_agents_get_the_findings_of_a_vault_that_never_had_the_hidden_files(seed):
     rng, files, built = random.Random(seed), {}, Built({"first.md": ""})
     for _ in range(40):

@@ -83,6 +83,7 @@ def update_hidden_files(
     if hidden.by_attachment or attachments.keys:
         versions = (generation.notes.get(path) for path in edited for generation in (old, new))
         linked = attachments.keys.union(*map(list_attachment_names, filter(None, versions)))
+        linked.update(map(name_key, added_or_removed))  # A namesake can take a visible link over, or give it back.
         suspects.update(path for name in linked for path in names.by_name.get(name, ()))
     if flipped := _find_flipped_paths(hidden, new, suspects, store):
         hidden = replace(hidden, paths=hidden.paths ^ flipped)
