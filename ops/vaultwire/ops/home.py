@@ -132,7 +132,8 @@ def locate_vault(path: str | None) -> Home:
     if len(homes) == 1:
         return _find_utf8_home(homes[0].root)
     choices = "".join(f"\n  {home.root}" for home in homes)
-    raise Refusal(f"Which vault? Give --vault PATH, or set VAULTWIRE_VAULT.{choices}")
+    first_time = " To get started, run `vaultwire setup`."
+    raise Refusal(f"Which vault? Give --vault PATH, or set VAULTWIRE_VAULT.{choices or first_time}")
 
 
 def find_home(folder: Path) -> Home:

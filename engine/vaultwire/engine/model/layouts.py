@@ -64,7 +64,7 @@ def is_hub(path: str) -> bool:
 def check_schema(layout: Layout, marker: Note | None) -> SchemaCheck:
     """`marker` is the note at `layout.marker`, if there is one."""
     if marker is None:
-        return SchemaCheck("missing", f"There is no {layout.marker}.", "`vaultwire init` sets the vault up.")
+        return SchemaCheck("missing", f"There is no {layout.marker}.", "It is optional. `vaultwire init` makes it.")
     written = get_text(marker.properties, SCHEMA_PROPERTY) or ""
     version = int(written) if written.isdecimal() and len(written) < 10 else 0
     if version > SCHEMA:
