@@ -20,6 +20,7 @@ from vaultwire.schemas.notes import Link, Note, Problem, Value, pack
 
 # Old vaults hold `tags: a, b` and the singular `tag`, which Obsidian once accepted.
 TAG_PROPERTIES = ("tags", "tag")
+_LARGE_NOTE_BYTES = 100_000
 _TAG_WORD = re.compile(r"[^,\s]+")
 _NUMBER_OR_BOOLEAN = re.compile(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?|true|false", re.IGNORECASE)
 
@@ -64,7 +65,9 @@ def parse_note(path: str, raw: bytes) -> Note:
         return replace(note, tags=_normalize_tags(note.tags))
 
     head = _read_frontmatter(with_line_feeds(data))
-    body = scanner.scan_cached(data, head.body_start)
+    # An edit scans the note again, which is worth avoiding for a large one. For all, the cache would slow a start.
+    scan = scanner.scan_cached if len(data) > _LARGE_NOTE_BYTES else scanner.scan_markdown
+    body = scan(data, head.body_start)
     tags = list_property_tags(head.properties) + [tag for tag, _ in body.tags]
     return Note(
         path,
