@@ -1,5 +1,7 @@
 import pytest
 
+from vaultwire.engine.query import files
+
 NOTE = """---
 project: Kiln
 ---
@@ -54,3 +56,11 @@ def test_tasks_are_read_as_obsidian_and_its_plugins_write_them(engine, text):
     assert select(where="task.status == '-'") == [[12, "-", "Dropped"]]
     vault.write({"Plan.md": "- [x] Only this"})
     assert select("task.text") == [[1, "Only this"]]
+
+
+def test_a_notes_field_is_read_once_for_all_its_tasks(engine, monkeypatch):
+    vault, reads = engine({"Plan.md": "client:: Acme\n\n" + "- [ ] Task [hours:: 1]\n" * 50}), []
+    read_inline_fields = files.read_inline_fields
+    monkeypatch.setattr(files, "read_inline_fields", lambda note: reads.append(note) or read_inline_fields(note))
+    assert vault.agent("query", source="tasks", where="fields.client == 'Acme'").total == 50
+    assert len(reads) == 1

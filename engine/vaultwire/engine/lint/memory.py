@@ -1,5 +1,6 @@
 """Rules about memory records, hubs, proposals and split sources."""
 
+from collections import Counter
 from itertools import pairwise
 
 from vaultwire.engine.generation.snapshot import Generation
@@ -112,14 +113,15 @@ def check_split_source(note: Note, generation: Generation) -> Violations:
         message = f"`part_manifest` lists {len(references)} parts, and `part_count` says {count}."
         yield _at_property(note, "part_count", "broken-source-part", message)
         return
-    numbers: list[int] = []
+    numbers: Counter[int] = Counter()
     for reference in references:
         part = generation.notes.get(reference.target or "")
-        numbers += [_read_number(part, "part_number")] if part else []
+        if part:
+            numbers[number := _read_number(part, "part_number")] += 1
         if reference.is_broken_path or (reference.target and not (part and note_type(part) == SOURCE_PART)):
             message = f"`{clip_text(reference.text)}` in `part_manifest` is missing, or is not a part."
-        elif part and numbers.count(numbers[-1]) > 1:
-            message = f"`part_manifest` has part {numbers[-1]} twice."
+        elif part and numbers[number] > 1:
+            message = f"`part_manifest` has part {number} twice."
         else:
             continue
         yield _at_property(note, "part_manifest", "broken-source-part", message, reference.text)

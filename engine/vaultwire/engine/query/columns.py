@@ -3,7 +3,7 @@
 Working by column instead of by row lets `map` run the loops, which is several times quicker in Python.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, count
 from operator import not_
 from typing import NamedTuple
@@ -19,7 +19,6 @@ class Compiled(NamedTuple):
     evaluate: Evaluate
     is_constant: bool = False
     depth: int = 1
-    is_shared: bool = False  # Whether rows with equal values give the very same object, as a property does.
 
     def get_constant(self) -> Value:
         return self.evaluate(NO_FILE)[0]
@@ -95,8 +94,3 @@ def cache_by_row(formula: Evaluate) -> Evaluate:
         return list(map(values.__getitem__, keys))
 
     return evaluate
-
-
-def list_distinct(column: Iterable[Value]) -> list[Value]:
-    """Each object of the column once, in the order in which they first appear."""
-    return list({id(value): value for value in column}.values())

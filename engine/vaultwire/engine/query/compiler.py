@@ -18,7 +18,6 @@ from vaultwire.engine.query.columns import (
     choose_branch,
     combine,
     join_conditions,
-    list_distinct,
     make_constant,
     negate,
 )
@@ -142,7 +141,7 @@ class Compiler:
         read = self.vault.make_property_reader(name)
         if not self.vault.list_spellings(name):
             self.unknown_properties.append(name)
-        return Compiled(lambda rows: list(map(read, rows.notes)), is_shared=True)
+        return Compiled(lambda rows: list(map(read, rows.notes)))
 
     def _compile_member(self, node: Node, name: str) -> Compiled:
         vault, receiver = self.vault, node.children[0]
@@ -153,7 +152,7 @@ class Compiler:
                 return self._compile_formula(node, name)
             case "fields":
                 self.field_names.append(name)
-                read_field = partial(vault.read_field, name)
+                read_field = vault.make_field_reader(name)
                 return Compiled(lambda rows: list(map(read_field, rows.notes, rows.tasks or repeat(None))))
             case "file":
                 self._require_known(node, name, FILE_FIELDS, "a field of `file`")
@@ -263,30 +262,23 @@ class Compiler:
         `specialize` gets the set of types in each operand's column, and may return a quicker function for those.
         """
         source, budget = self._source, self.vault.budget
-        is_shared = bool(operands) and operands[0].is_shared and all(other.is_constant for other in operands[1:])
         is_predicate = node.name in PREDICATES or node.name in operators.COMPARISONS
 
         def evaluate(rows: Rows) -> Sequence[Value]:
             budget.check_time()
             columns = [operand.evaluate(rows) for operand in operands]
-            # Values that rows share are worked on once.
-            arguments = [list_distinct(columns[0]), *columns[1:]] if is_shared else columns
-            chosen = (specialize and specialize(*(set(map(type, column)) for column in arguments))) or function
-            values = map(chosen, *arguments) if operands else (chosen() for _ in rows.paths)
+            chosen = (specialize and specialize(*(set(map(type, column)) for column in columns))) or function
+            values = map(chosen, *columns) if operands else (chosen() for _ in rows.paths)
             results: list[Value] = []
             try:
                 results.extend(values if is_predicate else map(budget.charge_for, values))
             except _VALUE_ERRORS as error:
-                failed = list(map(id, columns[0])).index(id(arguments[0][len(results)])) if is_shared else len(results)
                 problem = str(error) if isinstance(error, EvaluationError) else "A number or a date is out of range."
-                place = f"In {rows.paths[failed]}: " if rows.paths[failed] else ""
+                place = f"In {path}: " if (path := rows.paths[len(results)]) else ""
                 raise RowError(place + str(explain_error(source, node.position, problem))) from None
-            if not is_shared:
-                return results
-            by_id = dict(zip(map(id, arguments[0]), results, strict=True))
-            return list(map(by_id.__getitem__, map(id, columns[0])))
+            return results
 
-        return combine(evaluate, operands)._replace(is_shared=is_shared)
+        return combine(evaluate, operands)
 
     def _require_known(self, node: Node, name: str, names: Iterable[str], what: str) -> None:
         if name not in (names := list(names)):

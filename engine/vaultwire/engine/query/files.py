@@ -5,6 +5,7 @@ It all comes from the caller's view of one generation, so hidden notes are absen
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from itertools import filterfalse
 
 from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
@@ -78,17 +79,26 @@ class VaultReader:
         note = self.generation.notes.get(path)
         return {name: self.make_property_reader(name)(note) for name in note.properties} if note else {}
 
-    def read_field(self, name: str, note: notes.Note | None, task: tasks.Task | None) -> Value:
-        """An inline field. A task has its own fields, and then those of its note that belong to no other task."""
-        if note is None:
-            return None
+    def make_field_reader(self, name: str) -> Callable[[notes.Note | None, tasks.Task | None], Value]:
+        """For an inline field. A task has its own fields, and then those of its note that belong to no other task."""
         key = field_key(name)
-        fields = [field for field in (task.fields if task else read_inline_fields(note)) if field.key == key]
-        if task and not fields and (fields := [field for field in read_inline_fields(note) if field.key == key]):
-            taken: set[InlineField] = {field for other in tasks.read_tasks(note) for field in other.fields}
-            fields = [field for field in fields if field not in taken]
-        values = [self.read_text_value(field.value, name, note.path) for field in fields if field.value]
-        return values if len(values) > 1 else next(iter(values), None)
+        inherited: dict[str, Value] = {}  # By path, since a note may have thousands of tasks.
+
+        def read_values(fields: Iterable[InlineField], path: str) -> Value:
+            values = [self.read_text_value(each.value, name, path) for each in fields if each.key == key and each.value]
+            return values if len(values) > 1 else next(iter(values), None)
+
+        def read(note: notes.Note | None, task: tasks.Task | None) -> Value:
+            if note is None or task is None:
+                return note and read_values(read_inline_fields(note), note.path)
+            if any(field.key == key for field in task.fields):
+                return read_values(task.fields, note.path)
+            if note.path not in inherited:
+                taken = {field for other in tasks.read_tasks(note) for field in other.fields}
+                inherited[note.path] = read_values(filterfalse(taken.__contains__, read_inline_fields(note)), note.path)
+            return inherited[note.path]
+
+        return read
 
     def read_text_value(self, text: str, name: str, source: str) -> Value:
         value = properties.infer_type(text, None, self, source)

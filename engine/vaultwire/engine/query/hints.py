@@ -12,7 +12,6 @@ from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.generation.summaries import count_in_notes, list_files
 from vaultwire.engine.markdown.inline_fields import field_key, read_inline_fields
 from vaultwire.engine.query import functions
-from vaultwire.engine.query.columns import list_distinct
 from vaultwire.engine.query.files import FILE_FIELDS, TASK_FIELDS, VaultReader
 from vaultwire.engine.query.operators import is_equal
 from vaultwire.engine.query.properties import list_property_names
@@ -98,7 +97,8 @@ def _explain_text(vault: VaultReader, node: Node, text: str) -> str | None:
 
 def _explain_value(vault: VaultReader, name: str, text: str) -> str | None:
     notes = list_files(vault.generation, only_markdown=True).notes
-    values = list_distinct(filter(None, map(vault.make_property_reader(name), notes)))
+    # Notes with the same written value share one object, which is then compared only once.
+    values = {id(value): value for value in map(vault.make_property_reader(name), notes) if value}.values()
     if not values or any(is_equal(value, text) for value in values):
         return None
     if any(isinstance(value, list) and any(is_equal(item, text) for item in value) for value in values):
