@@ -55,7 +55,7 @@ def test_a_config_change_applies_live_and_a_wrong_one_is_named(engine):
     vault.config.write_text('[lint.ignore]\nOld = ["unresolved-links"]\n')
     assert "Did you mean `unresolved-link`?" in vault.owner("status").problems[0]
     vault.config.write_text('[recall]\nlanguage = "german"\n')
-    eventually(lambda: vault.owner("status").rescans.get("language changed") and vault.agent("lint").total)
+    eventually(lambda: vault.owner("status", sync=True).rescans.get("language changed") and vault.agent("lint").total)
 
 
 def test_a_write_answer_has_the_findings_that_it_caused_and_no_others(engine):

@@ -6,6 +6,7 @@ import unicodedata
 import msgspec
 import pytest
 
+from vaultwire.engine.search import ranking
 from vaultwire.engine.text.tokens import estimate_tokens
 from vaultwire.schemas.callers import Caller
 
@@ -65,6 +66,17 @@ def test_a_dotted_number_is_one_word(vault):
 def test_pages_agree_whatever_their_size(vault, query):
     paged = [path for offset in range(0, 42, 7) for path in vault.recall_paths(query, limit=7, offset=offset)]
     assert paged == vault.recall_paths(query, limit=42)
+
+
+@pytest.mark.parametrize(
+    "query", ["the bell tolls", "each animal is fed", "animals are", "fed animal", "bell tolls for"]
+)
+def test_very_common_words_in_order_are_found_also_beyond_the_best_matches(vault, monkeypatch, query):
+    expected = vault.agent("recall", query=query, limit=20).hits
+    monkeypatch.setattr(ranking, "_SLOW_RUN_NOTES", 0)
+    monkeypatch.setattr(ranking, "_BEST_BY_WORDS", 1)
+    hits = vault.agent("recall", query=query, limit=20).hits
+    assert hits == expected and vault.agent("recall", query=query).hits == hits[:10]
 
 
 def test_the_lift_is_a_part_of_the_explained_score(vault):

@@ -1,13 +1,11 @@
 """The pipeline's lint stage. It works out which files a change can affect, and lints only those."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 
-from vaultwire.engine.cow_map import GroupChanges
+from vaultwire.engine.cow_map import CowMap, GroupChanges, Groups
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.lint.file_linter import FileLinter, get_duplicate_keys, list_lintable_paths, readable_anchors
@@ -27,10 +25,9 @@ class Linter:
     """Only the pipeline's thread uses it. Its indexes are not part of any generation."""
 
     def __init__(self) -> None:
-        # The notes that link to each heading or block, by the linked file's name and then by the anchor.
-        self._anchor_linkers: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(partial(defaultdict, set))
+        self._anchor_linkers: Groups = CowMap()  # The notes that link to a heading or block, by `_list_linked_anchors`.
         # The notes that name a file by a bare path in a property, by that file's name.
-        self._bare_name_referrers: defaultdict[str, set[str]] = defaultdict(set)
+        self._bare_name_referrers: Groups = CowMap()
         self.targets = UnindexedTargets()
         self._timers: dict[str, float] = {}  # When each file next gets a finding because time has passed.
         self.due = math.inf  # The earliest of the timers.
@@ -39,11 +36,15 @@ class Linter:
         self, old: Generation, new: Generation, edited: Collection[str], changed: set[str], now: float, probe: Probe
     ) -> Generation:
         """Return `new` with its findings. `changed` lists the files whose presence, links or record state differ."""
-        duplicates = GroupChanges()
+        duplicates, anchors, bare_names = GroupChanges(), GroupChanges(), GroupChanges()
         for path in edited:
-            old_keys = get_duplicate_keys(old, path).values() if path in old.notes else ()
+            old_note, new_note = old.notes.get(path), new.notes.get(path)
+            old_keys = get_duplicate_keys(old, path).values() if old_note else ()
             duplicates.move(path, old_keys, get_duplicate_keys(new, path).values())
-            self._update_reverse_indexes(path, old.notes.get(path), new.notes.get(path))
+            anchors.move(path, _list_linked_anchors(old_note), _list_linked_anchors(new_note))
+            bare_names.move(path, bare_path_keys(old_note), bare_path_keys(new_note))
+        self._anchor_linkers = anchors.apply_to(self._anchor_linkers)
+        self._bare_name_referrers = bare_names.apply_to(self._bare_name_referrers)
         self.targets.update(new, changed.union(edited), probe)
         groups = duplicates.apply_to(old.duplicate_groups)
         # Most new notes share no key with another, and their keys need not be computed a second time.
@@ -113,44 +114,25 @@ class Linter:
 
     def _find_anchor_dependants(self, edited: Collection[str], old: Generation, new: Generation) -> Iterator[str]:
         """The notes that link to a heading or block which an edited note gained or lost."""
-        # Collected by name first, so that thousands of notes with one name do not each visit all links to that name.
-        changed_anchors: defaultdict[str, set[str]] = defaultdict(set)
-        all_changed: set[str] = set()
+        # Collected first, so that thousands of notes with one name do not each visit all links to that name.
+        keys: set[str] = set()
         for path in edited:
             before, after, name = old.notes.get(path), new.notes.get(path), name_key(path)
             if name in self._anchor_linkers and _outline(before) != _outline(after):
                 old_anchors, new_anchors = readable_anchors(before), readable_anchors(after)
                 if old_anchors is None or new_anchors is None:
-                    all_changed.add(name)
+                    keys.add(name)
                 else:
-                    changed_anchors[name] |= old_anchors ^ new_anchors
-        for name in all_changed.union(changed_anchors):
-            linkers = self._anchor_linkers[name]
-            for anchor in linkers if name in all_changed else changed_anchors[name]:
-                yield from linkers.get(anchor, ())
-
-    def _update_reverse_indexes(self, path: str, before: Note | None, after: Note | None) -> None:
-        for name in bare_path_keys(before):
-            self._bare_name_referrers[name].remove(path)
-            if not self._bare_name_referrers[name]:
-                del self._bare_name_referrers[name]
-        for name in bare_path_keys(after):
-            self._bare_name_referrers[name].add(path)
-        old_anchors, new_anchors = _linked_anchors(before), _linked_anchors(after)
-        for name, anchor in new_anchors - old_anchors:
-            self._anchor_linkers[name][anchor].add(path)
-        for name, anchor in old_anchors - new_anchors:
-            linkers = self._anchor_linkers[name]
-            linkers[anchor].remove(path)
-            if not linkers[anchor]:
-                del linkers[anchor]
-            if not linkers:
-                del self._anchor_linkers[name]
+                    keys.update(f"{name}/{anchor}" for anchor in old_anchors ^ new_anchors)
+        return chain.from_iterable(self._anchor_linkers.get(key, ()) for key in keys)
 
 
-def _linked_anchors(note: Note | None) -> set[tuple[str, str]]:
-    links = [note.links[index] for index in find_anchor_links(note) if note.links[index].target] if note else ()
-    return {(name_key(link_path(link)), anchor) for link in links for anchor in parse_fragment(link.fragment)}
+def _list_linked_anchors(note: Note | None) -> Iterator[str]:
+    """For each link to a heading or block in another file: that file's name, and `name/anchor`."""
+    for link in (note.links[index] for index in find_anchor_links(note)) if note else ():
+        if link.target:
+            yield (name := name_key(link_path(link)))
+            yield from (f"{name}/{anchor}" for anchor in parse_fragment(link.fragment))
 
 
 def _outline(note: Note | None) -> object:

@@ -1,10 +1,10 @@
 """Link targets that exist although they are not files of the vault: folders, dot-files and installed packages."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 
 from vaultwire.engine import paths
+from vaultwire.engine.cow_map import CowMap, GroupChanges, Groups
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.markdown.scanner import link_path
 from vaultwire.engine.paths.scope import PACKAGE_FOLDERS, is_hidden
@@ -20,22 +20,18 @@ class UnindexedTargets:
         self.existing: frozenset[str] = frozenset()
         self.stale: set[str] = set()  # The notes to lint again. Whoever does that clears it.
         self._by_note: dict[str, set[str]] = {}
-        self._linkers: defaultdict[str, set[str]] = defaultdict(set)
+        self._linkers: Groups = CowMap()  # By place.
 
     def update(self, generation: Generation, changed: Collection[str], probe: Probe) -> None:
         """`changed` has the notes whose links changed, and the files that came or went."""
-        suspects = self._list_folders_above(changed)
+        suspects, moves = self._list_folders_above(changed), GroupChanges()
         for path in changed:
             before, after = self._by_note.pop(path, set()), _collect_places(generation, path)
             if after:
                 self._by_note[path] = after
-            for place in before - after:
-                self._linkers[place].remove(path)
-                if not self._linkers[place]:
-                    del self._linkers[place]
-            for place in after - before:
-                self._linkers[place].add(path)
+            moves.move(path, before, after)
             suspects |= before | after
+        self._linkers = moves.apply_to(self._linkers)
         self.recheck(probe, suspects)
 
     def recheck(self, probe: Probe, places: Iterable[str] | None = None) -> None:
@@ -50,7 +46,7 @@ class UnindexedTargets:
         return set(chain.from_iterable(map(self._linkers.__getitem__, self._list_folders_above(files))))
 
     def _list_folders_above(self, files: Collection[str]) -> set[str]:
-        return paths.list_folders_above(files) & self._linkers.keys() if self._linkers else set()
+        return set(filter(self._linkers.__contains__, paths.list_folders_above(files))) if self._linkers else set()
 
 
 def list_places(link: Link, source: str) -> list[str]:

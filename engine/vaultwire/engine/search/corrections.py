@@ -12,7 +12,7 @@ from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.index.schema import SCHEMA
 from vaultwire.engine.index.store import IndexSnapshot
-from vaultwire.engine.search import terms, word_forms
+from vaultwire.engine.search import word_forms
 from vaultwire.engine.search.parsed_query import MAX_NAMED_NOTES, ParsedQuery
 from vaultwire.schemas.notes import Note
 
@@ -28,7 +28,7 @@ def correct_unknown_words(generation: Generation, query: ParsedQuery, known_word
     """Correct the terms that match no note, apart from `known_words`. Returns whether any was unknown."""
     index = generation.index
     unchecked = [term for term in query.required_terms if term.word.lowered not in known_words and not query.strict]
-    unknown = [term for term in unchecked if not index.count(query.filter.apply(terms.any_of(term.build_clauses())))]
+    unknown = [term for term in unchecked if not index.count(query.filter.apply(term.build_query()))]
     for term in unknown:
         term.is_unknown, term.idf = True, index.compute_idf(0)
     for term in list(filter(word_forms.can_correct, unknown))[:_MAX_CORRECTED_TERMS]:
@@ -45,7 +45,7 @@ def correct_rare_words(index: IndexSnapshot, query: ParsedQuery) -> bool:
     corrected = False
     for term in rare[:_MAX_CORRECTED_TERMS]:
         if similar := word_forms.build_respelling_query(term):
-            without_term = query.filter._replace(excluded=[*query.filter.excluded, *term.build_clauses()])
+            without_term = query.filter._replace(excluded=[*query.filter.excluded, term.build_query()])
             needed = 1 if len(term.word.lowered) >= _LONG_WORD_CHARS else _COMMON_CORRECTION_NOTES
             if len(index.search(without_term.apply(similar), needed)) == needed:
                 word_forms.add_corrections(index, term)
@@ -56,7 +56,7 @@ def correct_rare_words(index: IndexSnapshot, query: ParsedQuery) -> bool:
 def _is_rare(index: IndexSnapshot, term: word_forms.QueryTerm) -> bool:
     if term.note_count > _MAX_TYPO_NOTES:
         return False
-    return index.count(terms.any_of(term.build_clauses())) <= _MAX_TYPO_NOTES
+    return index.count(term.build_query()) <= _MAX_TYPO_NOTES
 
 
 def _has_same_digits(note: Note, typed: str) -> bool:

@@ -17,6 +17,7 @@ from vaultwire.engine.index.store import build_path_query
 from vaultwire.engine.markdown.note import tag_key
 from vaultwire.engine.model.clutter import Clutter
 from vaultwire.engine.model.note_types import RECORD
+from vaultwire.engine.search.terms import any_of
 from vaultwire.engine.text.periods import parse_time_bound
 from vaultwire.schemas.errors import Refusal
 from vaultwire.schemas.operations.recall import RecallInput
@@ -85,7 +86,7 @@ def _build_clutter_query(clutter: Clutter, single_files: frozenset[str]) -> Quer
         )
     if single_files:
         parts.append(build_path_query(single_files))
-    return Query.boolean_query([(Occur.Should, part) for part in parts])
+    return any_of(parts)
 
 
 def date_range_query(start: float, end: float, field: str = "date") -> Query:

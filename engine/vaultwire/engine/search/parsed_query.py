@@ -12,7 +12,6 @@ from vaultwire.engine.index.schema import SCHEMA, WORD_FIELDS
 from vaultwire.engine.index.store import build_path_query
 from vaultwire.engine.search import terms, word_forms
 from vaultwire.engine.search.filters import SearchFilter, date_range_query
-from vaultwire.engine.search.proximity import max_passage_score
 from vaultwire.engine.search.runs import Run
 from vaultwire.engine.text import languages
 from vaultwire.engine.text.periods import find_period
@@ -72,10 +71,6 @@ class ParsedQuery:
         """The names in the query. Word search finds these best, and in an embedding they would drown out the rest."""
         return "" if self.is_german else " ".join(term.word.written for term in self.terms if term.boost > 1)
 
-    @property
-    def full_passage_score(self) -> float:
-        return max_passage_score(self.terms)
-
     @cached_property
     def is_german(self) -> bool:
         """German gives every noun a capital, so there a capital marks no name."""
@@ -91,7 +86,7 @@ class ParsedQuery:
 
     def find_few_complete_matches(self) -> list[str]:
         """The notes that have all of several terms, if they are so few that the query seems to be meant for them."""
-        has_all = self.filter.require(*(terms.any_of(term.build_clauses()) for term in self.terms))
+        has_all = self.filter.require(*(term.build_query() for term in self.terms))
         found = self._index.search(has_all.apply(Query.all_query()), _FEW_MATCHES + 1) if len(self.terms) > 1 else []
         return found if len(found) <= _FEW_MATCHES else []
 
@@ -162,7 +157,7 @@ class ParsedQuery:
     def _find_with_terms(self, candidates: Collection[str], required: list[word_forms.QueryTerm]) -> list[str]:
         if not candidates:
             return []
-        has_all = SearchFilter([terms.any_of(term.build_clauses()) for term in required])
+        has_all = SearchFilter([term.build_query() for term in required])
         return self._index.search(has_all.apply(terms.paths_query(candidates)), len(candidates))
 
     def _find_quoted(self, phrases: list[str]) -> list[str]:
@@ -172,7 +167,7 @@ class ParsedQuery:
         # A phrase that runs into a comment, a URL or boilerplate is not in one field of the index.
         words = terms.split_query_words(" ".join(phrases), vault_languages=self._index.languages)
         anywhere = [terms.phrase_query(word.lowered, self._index.languages) for word in words]
-        any_term = terms.any_of(clause for term in self.terms for clause in term.build_clauses())
+        any_term = terms.any_of(term.build_query() for term in self.terms)
         for required in (in_order, anywhere):
             query = self.filter.require(*required).apply(Query.all_query(), [any_term])
             candidates = self._index.search(query, _MAX_QUOTED_NOTES)

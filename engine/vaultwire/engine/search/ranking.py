@@ -113,14 +113,15 @@ class _Ranking:
         if not query.run or any(term.is_unknown for term in query.terms):
             return [], self._search(depth)
         phrases, limit = query.build_run_queries(), depth + _SPARE_NOTES
-        is_slow = min(term.note_count for term in query.terms) > _SLOW_RUN_NOTES
-        if len(query.run.words) == 1:
+        is_one_word = len(query.run.words) == 1
+        is_slow = not is_one_word and min(term.note_count for term in query.terms) > _SLOW_RUN_NOTES
+        if is_one_word:
             scores = candidates = self._score_by_words(limit, ())
         elif is_slow:
             scores, candidates = self._search_best_in_order(phrases, limit)
         else:
             scores, candidates = self._search_in_order_first(phrases, limit)
-        is_complete = len(candidates) < limit and not is_slow
+        is_complete = len(candidates) < limit and not is_slow  # Whether no other note is a candidate.
         # The bonus changes the order, so only as many are taken in that order as every page reads.
         runs = self._read_runs(query.run, islice(candidates.items(), _RERANKED_NOTES), count)
         if is_complete or is_slow:
@@ -130,7 +131,7 @@ class _Ranking:
                 more = self._index.search_with_scores(query.build_query(required=[terms.any_of(phrases)]), most)
                 runs += self._read_runs(query.run, more.items(), count - len(runs))
                 is_complete = len(more) < most or bool(runs)
-        if not candidates or scores is candidates:
+        if not candidates or is_one_word:
             return runs, self._collect(islice(scores.items(), depth))
         # Candidates without the run are no better than other notes. If they took too many places, search again.
         if len(runs) < count and len(scores) >= limit and len(scores) - len(candidates) + len(runs) < depth:

@@ -10,7 +10,7 @@ from vaultwire.engine.index.ranking_signals import RankingSignals
 from vaultwire.engine.search.parsed_query import NAME_SCORE, ParsedQuery
 from vaultwire.engine.search.passages import NoteBody
 from vaultwire.engine.search.pdf_pages import TermPages, choose_page, read_titles
-from vaultwire.engine.search.proximity import TermFinder
+from vaultwire.engine.search.proximity import TermFinder, max_passage_score
 from vaultwire.engine.search.runs import Run
 from vaultwire.engine.search.word_forms import QueryTerm
 from vaultwire.engine.text.folding import fold_text
@@ -77,7 +77,7 @@ def find_run(context: Context, query: ParsedQuery, note: RankedNote, *, is_candi
     else:
         note.has_run = note.is_name_match
     if note.has_run:
-        note.passage_score = query.full_passage_score * (_PASSAGE_WEIGHT + _LITERAL_WEIGHT * is_literal)
+        note.passage_score = max_passage_score(query.terms) * (_PASSAGE_WEIGHT + _LITERAL_WEIGHT * is_literal)
     return note.has_run
 
 

@@ -49,6 +49,10 @@ class QueryTerm:
         clauses = [clause for form_clauses in self.clauses.values() for clause in form_clauses]
         return clauses if self.boost == 1 else [Query.boost_query(clause, self.boost) for clause in clauses]
 
+    def build_query(self) -> Query:
+        """Match the notes that have the term in any form."""
+        return any_of(self.build_clauses())
+
 
 def build_query_terms(index: IndexSnapshot, text: str) -> list[QueryTerm]:
     query_terms = []
