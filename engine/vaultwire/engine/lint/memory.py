@@ -1,4 +1,8 @@
-"""Rules about memory records, hubs, proposals and split sources."""
+"""Rules about memory records, hubs, proposals and split sources.
+
+Two of Tracekeeper's warnings have no rule. A wiki note need not link back to a record, since backlinks are derived and
+`remember` never edits the notes that it cites. A folder may hold over 1,000 records, since an agent's share one.
+"""
 
 from collections import Counter
 from itertools import pairwise

@@ -1,4 +1,7 @@
-"""Orders the hits. tantivy scores every note by its words, and the best few are then read and reranked."""
+"""Orders the hits. tantivy scores every note by its words, and the best few are then read and reranked.
+
+Reranking them with a cross-encoder gained little, and took hundreds of milliseconds.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
