@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from vaultwire.engine.config.settings import load_config
-from vaultwire.ops.doctor import daemon, folder, obsidian, setup
+from vaultwire.ops.doctor import daemon, folder, setup
 from vaultwire.ops.doctor.check import CheckContext, CheckResult, CheckState, DaemonInfo
 from vaultwire.ops.home import Home
 from vaultwire.schemas.config import Config
@@ -15,7 +15,7 @@ from vaultwire.schemas.version import VERSION
 _CHECKS: dict[str, Callable[[CheckContext], CheckResult]] = {
     "moved": folder.check_moved,
     "layout": folder.check_layout,
-    "obsidian": obsidian.check_settings,
+    "obsidian": folder.check_obsidian,
     "filesystem": folder.check_filesystem,
     "watch": folder.check_watch,
     "daemon": daemon.check_daemon,

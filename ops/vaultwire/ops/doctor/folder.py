@@ -1,9 +1,11 @@
-"""Checks of the vault's folder, which read the disk directly and so need no daemon."""
+"""Checks of the vault's folder and of Obsidian's settings in it. They read the disk, and so need no daemon."""
 
 import os
 import shutil
 from pathlib import Path
 
+from vaultwire.engine import paths
+from vaultwire.engine.config.obsidian import FOLDER, read_obsidian_settings
 from vaultwire.engine.disk.mount_guard import MountGuard
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.model import layouts
@@ -44,14 +46,14 @@ def check_moved(context: CheckContext) -> CheckResult:
     return CheckResult("ok", "It does not look like any missing vault that had limits.")
 
 
-def find_markers(root: Path) -> set[str]:
+def _find_markers(root: Path) -> set[str]:
     markers = (layouts.shipped_layout(name).marker for name in layouts.SHIPPED)
     return {marker for marker in markers if (root / marker).is_file()}
 
 
 def check_layout(context: CheckContext) -> CheckResult:
     root, config = context.home.root, context.config
-    layout = layouts.detect_layout(find_markers(root), config)
+    layout = layouts.detect_layout(_find_markers(root), config)
     if (marker := root / layout.marker).is_file() and Scope(config.ignore).excludes(layout.marker):
         return CheckResult("warning", f"The marker {layout.marker} is ignored.", "Remove it from `ignore`.")
     note = parse_note(layout.marker, marker.read_bytes()) if marker.is_file() else None
@@ -99,3 +101,34 @@ def check_watch(context: CheckContext) -> CheckResult:
         detail = f"Folders that cannot be read: {len(unreadable):,}, such as {unreadable[0].filename}."
         return CheckResult("warning", detail, "Give this user access, or add them to `ignore` in the config.")
     return CheckResult("ok", f"It needs {folders:,} of {limit:,} watches." if limit else "One watch covers the vault.")
+
+
+def check_obsidian(context: CheckContext) -> CheckResult:
+    """Reports what was learned from Obsidian's settings, and what could not be read."""
+    root = context.home.root
+    settings = read_obsidian_settings(str(root))
+    layout = layouts.detect_layout(_find_markers(root), context.config, settings)
+    places = {period: paths.join(notes.folder, notes.format) for period, notes in layout.periods.items()}
+    facts = [f"Daily notes are at {places.pop('daily')}."]
+    facts += [
+        f"{period.capitalize()} notes are at {places[period]}." for period in places if period in settings.periods
+    ]
+    problems = list(settings.problems)
+    for period, notes in layout.periods.items():
+        if notes.template and not any((root / name).is_file() for name in (notes.template, f"{notes.template}.md")):
+            problems.append(f"The template for {period} notes, {notes.template}, is missing.")
+    if problems:
+        return CheckResult("warning", " ".join(problems + facts), "Set those options again in Obsidian's settings.")
+    if not settings.files:
+        detail = f"There are no settings in {FOLDER}, so the defaults apply. {facts[0]}"
+        return CheckResult("note", detail, "To keep them elsewhere, set `[layout.periods.daily]` in the config.")
+    if "daily" not in settings.periods:
+        facts.insert(0, f"{FOLDER}/daily-notes.json is missing or its plugin is off, so the defaults apply.")
+    facts += [
+        f"Templates are in {' and '.join(settings.template_folders or layout.template_folders)}.",
+        f"New notes go to {layout.new_notes or 'the top folder'}.",
+    ]
+    if settings.trash != "local":
+        habit = "deletes files for good" if settings.trash == "none" else "uses the system's trash"
+        facts.append(f"Obsidian {habit}, but Vaultwire moves files to .trash so that undo works.")
+    return CheckResult("ok", " ".join(facts))

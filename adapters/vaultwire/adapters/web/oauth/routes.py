@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from vaultwire.adapters.web.oauth.clients import SCOPE
 from vaultwire.adapters.web.oauth.provider import WAITING_PATH, Provider
-from vaultwire.adapters.web.oauth.waiting import render_ended_page, render_waiting_page
+from vaultwire.adapters.web.plain_page import render_ended_page, render_waiting_page
 from vaultwire.adapters.web.site import MCP_PATH, METADATA_PATH, Site, error_response
 from vaultwire.engine.access.agents import AgentRegistry
 
