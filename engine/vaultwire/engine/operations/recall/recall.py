@@ -42,7 +42,7 @@ def recall(context: Context, request: RecallInput) -> RecallResult:
     answer = RecallResult([], notice=DATA_NOTICE, warning=search_filter.warning)
     if request.query is None and not (request.also or search_filter.required or request.project):
         raise Refusal("There is nothing to search for. Give a `query`, or a filter such as `folder`, `tag` or `since`.")
-    # Scores depend on how rare each word is in the whole vault, so they could reveal what hidden notes contain.
+    # Scores depend on the average length of all notes, so they could reveal how much hidden notes hold.
     explain = request.explain and not is_limited(context.caller, context.generation)
     limit = request.limit or _DEFAULT_HITS
     # Agents send `*` to mean everything.
