@@ -171,9 +171,15 @@ def test_a_git_checkout_of_thousands_of_files(live):
 def test_changes_lost_to_a_real_overflow_are_found(live, monkeypatch):
     vault = live()
     reader, release = vault.vault.pipeline.watcher._events._reader, threading.Event()
-    check = reader._check_inotify_fd
-    monkeypatch.setattr(reader, "_check_inotify_fd", lambda *arguments: release.wait() and check(*arguments))
-    wait_for_events(vault)
+    check, is_held = reader._check_inotify_fd, threading.Event()
+
+    def check_once_released(*arguments):
+        is_held.set()
+        return release.wait() and check(*arguments)
+
+    monkeypatch.setattr(reader, "_check_inotify_fd", check_once_released)
+    (vault.root / "Barrier.md").write_text("This wakes the reader, if it is waiting for an event.")
+    assert is_held.wait(20)
     for n in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 4000):
         os.utime(vault.root / ("Home.md", "Barrier.md")[n % 2])  # Two files, since repeats are merged.
     write_files(vault.root, {"Craft/Unheard/Of.md": "Lost.\n"})
