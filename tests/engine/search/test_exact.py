@@ -160,3 +160,8 @@ def test_a_typo_in_the_vault_is_still_corrected_and_hidden_notes_do_not_change_t
     vault.write({f"Private/{number}.md": f"zettlekasten {number}" for number in range(5)})
     limited = Caller("agent", "limited", folders=("Open",))
     assert len(vault.agent("recall", limited, query="zettlekasten").hits) == 2
+
+
+def test_a_phrase_may_hold_a_decimal_number_with_its_unit(engine):
+    vault = engine({"Radio.md": "It uses the 2.4GHz band.", "Other.md": "The band: 4GHz, 2 of them."})
+    assert vault.recall_paths('"2.4GHz band"') == ["Radio.md"]

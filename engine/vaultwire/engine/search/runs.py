@@ -10,7 +10,7 @@ from vaultwire.schemas.notes import Note
 
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` lacks their vowel signs.
 _LETTER = re.compile(f"[^\\W_{words.UNSPACED_SCRIPTS}]|[{_INDIC}]")
-_WORD = re.compile(rf"[{words.UNSPACED_SCRIPTS}]+|(?:{_LETTER.pattern})+(?:(?<=\d)\.\d+)*(?:(?:\+\+|#)(?!\w))?")
+_WORD = re.compile(rf"[{words.UNSPACED_SCRIPTS}]+|(?:{_LETTER.pattern}|(?<=\d)\.(?=\d))+(?:(?:\+\+|#)(?!\w))?")
 _SEPARATOR = rf"[^\w\0{words.UNSPACED_SCRIPTS}{_INDIC}]|_"
 _GAP = re.compile(f"(?:{_SEPARATOR})*+")
 # A reader sees neither the address of a link nor the target of a wikilink that has a label.
