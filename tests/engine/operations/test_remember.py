@@ -301,3 +301,32 @@ def test_spellings_of_a_projects_name(engine, one, other, same):
     first = vault.agent("remember", text="The tiles are green.", project=one)
     assert bool(vault.agent("recall", query="tiles", project=other, scope="project").hits) == same
     assert (vault.agent("remember", text="Work starts in spring.", project=other).project == first.project) == same
+
+
+def test_a_claim_key_is_the_same_with_other_separators(engine):
+    vault = engine()
+    vault.agent("remember", text="Tests run with pytest.", project="p", claim="test_runner")
+    second = vault.agent("remember", text="We have moved to nox.", project="p", claim="test runner")
+    assert (second.outcome, second.claim) == ("queued", "test_runner")
+    assert vault.owner("remember", text="It is tox.", supersedes=["test-runner"]).claim == "test_runner"
+    assert vault.agent("memory", claim="test runner", view="all").total == 2
+
+
+def test_an_agent_does_not_bring_back_what_was_corrected_or_retracted(engine):
+    vault, old = engine(), {"text": "The service is written in Go.", "project": "p"}
+    vault.agent("remember", **old, claim="language")
+    vault.owner("remember", text="We use Rust.", supersedes=["language"])
+    answer = vault.agent("remember", **old)
+    assert answer.outcome == "duplicate" and "was superseded" in answer.message
+    vault.owner("remember", text="That is undecided.", supersedes=["language"], retract=True)
+    again = {"text": "We use Rust.", "project": "p", "claim": "language"}
+    assert "was retracted" in vault.agent("remember", **again).message
+    assert vault.agent("remember", text="That is undecided.", project="p").outcome == "saved"
+    assert vault.agent("remember", **again, force=True).outcome == "saved"
+
+
+def test_a_record_that_is_not_valid_yet_is_not_reported_as_in_doubt(engine):
+    vault = engine()
+    vault.agent("remember", text="The office is in Lyon.", project="p", valid_from="2999-01-01")
+    answer = vault.agent("load", project="p")
+    assert not answer.withheld and "Lyon" not in answer.text

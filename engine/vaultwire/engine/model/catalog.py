@@ -1,6 +1,7 @@
 """Every memory record with its status, sorted for listing. A change recomputes only the claims that it affects."""
 
 import math
+import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -70,6 +71,11 @@ class Catalog:
         """One note for each record of the claim."""
         members = self.by_claim.get(claim_id, ())
         return [self.records[path] for path in members if (status := self.statuses.get(path)) and not status.is_copy]
+
+    def find_claim_key(self, project: str, key: str) -> str:
+        """The key as an existing claim spells it, or else as given. Agents write `test runner` or `test_runner`."""
+        spellings = (key, *(re.sub("[ _-]+", separator, key) for separator in " _-"))
+        return next((each for each in spellings if make_claim_id(project, each) in self.by_claim), key)
 
     def live_records(self, claim_id: str) -> list[Record]:
         """The claim's records that a new one would have to supersede in order to stand alone."""

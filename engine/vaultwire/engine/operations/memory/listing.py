@@ -90,14 +90,17 @@ def _select_records(
     elif query:  # The index has today's states, so those of `catalog` are checked below.
         found = search_records(generation, query, projects, get_args(State), query_share, len(catalog.records))
     elif claim:
-        records = (record for name in projects for record in catalog.claim_records(make_claim_id(name, claim)))
+        ids = (make_claim_id(name, catalog.find_claim_key(name, claim)) for name in projects)
+        records = (record for claim_id in ids for record in catalog.claim_records(claim_id))
         found = [record.path for record in sorted(records, key=record_sort_key)]
     elif request.view != "conflicts":
         return found, sum(map(len, buckets))
 
     def is_listed(path: str) -> bool:
         record, status = catalog.records[path], catalog.statuses.get(path)
-        if not status or status.is_copy or status.state not in states or claim not in ("", record.claim):
+        if not status or status.is_copy or status.state not in states:
+            return False
+        if claim and record.claim != catalog.find_claim_key(record.project, claim):
             return False
         if request.view == "conflicts":
             return status.reason is not Reason.NOT_VALID_YET

@@ -43,7 +43,8 @@ def find_records(context: Context, reference: str, scope: str | None, project: s
     else:
         places = [{name for name, _ in catalog.buckets if name or scope != "project"}]
     for names in places:
-        claims = {name: live for name in names if (live := catalog.live_records(make_claim_id(name, key)))}
+        ids = {name: make_claim_id(name, catalog.find_claim_key(name, key)) for name in names}
+        claims = {name: live for name, claim_id in ids.items() if (live := catalog.live_records(claim_id))}
         if len(claims) == 1:
             return claims.popitem()[1]
         if claims:

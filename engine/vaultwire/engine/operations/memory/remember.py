@@ -19,10 +19,12 @@ from vaultwire.engine.planning.proposals.drafts import Author, Draft
 from vaultwire.engine.planning.proposals.routing import apply_or_propose
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.errors import Refusal
-from vaultwire.schemas.memory import Project, Record, Scope
+from vaultwire.schemas.memory import Project, Reason, Record, Scope, State
 from vaultwire.schemas.operations.memory import REMEMBER, RememberInput, RememberResult
 from vaultwire.schemas.plans import Plan, Put
 from vaultwire.schemas.proposals import Risk
+
+_RETIRED_STATES: tuple[State, ...] = ("superseded", "retracted")
 
 
 def remember(context: PlanContext, request: RememberInput) -> Plan[RememberResult]:
@@ -48,7 +50,7 @@ def draft_record(
     project_id, policy = project.id if project else "", context.config.policy
     if not author.approved:
         memory_policy.check_memory_allowed(policy, scope)
-    claim = _choose_claim_key(request, text, project_id, named)
+    claim = _choose_claim_key(context, request, text, project_id, named)
     live = catalog.live_records(make_claim_id(project_id, claim))
     if request.retract and not (replaced := replaced or live):
         raise Refusal("There is nothing to retract.", "Give a current record's `claim`, or its id in `supersedes`.")
@@ -62,6 +64,11 @@ def draft_record(
                 context, replace(request, claim=None, supersedes=(*request.supersedes, duplicate.id)), author
             )
         return Draft(Plan(_answer_duplicate(context, duplicate)), request)
+
+    if not (author.reviewed or request.force or named or live) and (
+        retired := _find_retired(context, request, project_id)
+    ):
+        return Draft(Plan(_answer_duplicate(context, retired)), request)
 
     # A proposal stores ids and exact paths, so that it replaces no record unseen and follows notes that move.
     request = replace(
@@ -104,10 +111,13 @@ def _choose_project(context: PlanContext, request: RememberInput, named: list[Re
     return context.identify_project(name) if name and request.scope != "global" else None
 
 
-def _choose_claim_key(request: RememberInput, text: str, project: str, named: list[Record]) -> str:
+def _choose_claim_key(
+    context: PlanContext, request: RememberInput, text: str, project: str, named: list[Record]
+) -> str:
     """The requested key, or else that of the named records, or else one that is generated from the text."""
     default = named[0].claim if named else generate_claim_key(request.kind, text)
-    claim = normalize_claim_key(request.claim or "") or default
+    key = normalize_claim_key(request.claim or "")
+    claim = context.generation.memory.find_claim_key(project, key) if key and key != default else default
     if len(claim) > MAX_CLAIM_LENGTH:
         raise Refusal(f"`claim` is a key of at most {MAX_CLAIM_LENGTH} characters. The statement goes in `text`.")
     for record in named:
@@ -139,11 +149,29 @@ def _find_duplicate(
     return similar
 
 
+def _find_retired(context: PlanContext, request: RememberInput, project: str) -> Record | None:
+    """A corrected or retracted record that says the same. An agent that read it earlier must not bring it back."""
+    generation, states = context.generation, _RETIRED_STATES
+    if not any((project, state) in generation.memory.buckets for state in states):
+        return None
+    record = find_near_duplicate(generation, project, request.text, has_claim_key=bool(request.claim), states=states)
+    # What has only expired may hold again, and a retraction's own text is its reason.
+    if not record or record.declared == "retracted" or generation.memory.statuses[record.path].reason == Reason.EXPIRED:
+        return None
+    return record
+
+
 def _answer_duplicate(context: PlanContext, record: Record) -> RememberResult:
-    text = quote_record(context, record)
-    message = (
-        f"Not saved: {record.id} already says “{text}”. To correct it, give that id in `supersedes`. "
-        "If yours is a different claim, give it its own `claim` and set `force`."
-    )
+    text, state = quote_record(context, record), context.generation.memory.statuses[record.path].state
+    if state in _RETIRED_STATES:
+        message = (
+            f"Not saved: {record.id} said “{text}”, and was {state}. `memory` with its `claim` and the view `all` "
+            "shows by what. If it holds again, give the current record in `supersedes`, or else set `force`."
+        )
+    else:
+        message = (
+            f"Not saved: {record.id} already says “{text}”. To correct it, give that id in `supersedes`. "
+            "If yours is a different claim, give it its own `claim` and set `force`."
+        )
     project = record.project or None
     return RememberResult("duplicate", message, record.path, id=record.id, claim=record.claim, project=project)

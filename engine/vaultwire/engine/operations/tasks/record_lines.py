@@ -63,7 +63,8 @@ class RecordLines:
             for path, record in self._catalog.unread.items()
             if record.project in self._projects and (path in generation.notes or path in generation.skipped)
         )
-        return len(self._withheld.union(unreadable, unread))
+        doubted = {path for path in self._withheld if self._catalog.statuses[path].reason != Reason.NOT_VALID_YET}
+        return len(doubted.union(unreadable, unread))
 
     def _list_records(self, projects: set[str], priorities: Collection[Priority]) -> tuple[Iterator[str], int]:
         """The lines, made as they are asked for, and their number. Within a priority the newest come first."""

@@ -1,6 +1,7 @@
 """Detects that a new memory only paraphrases an existing one."""
 
 import re
+from collections.abc import Iterable
 from itertools import product
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.index import labels
 from vaultwire.engine.model.record import memory_text
 from vaultwire.engine.search import terms
-from vaultwire.schemas.memory import UNRETIRED_STATES, Record
+from vaultwire.schemas.memory import UNRETIRED_STATES, Record, State
 
 _MAX_CANDIDATES = 8
 _MIN_OVERLAP = 0.75
@@ -47,10 +48,12 @@ def are_opposed(one: str, other: str) -> bool:
     return len(_NEGATION.findall(one)) != len(_NEGATION.findall(other)) or _is_reversal(one, other)
 
 
-def find_near_duplicate(generation: Generation, project: str, text: str, *, has_claim_key: bool) -> Record | None:
-    """A current or disputed record of this scope that says nearly the same. Texts with other numbers never do."""
+def find_near_duplicate(
+    generation: Generation, project: str, text: str, *, has_claim_key: bool, states: Iterable[State] = UNRETIRED_STATES
+) -> Record | None:
+    """A record of this scope and in one of these states that says nearly the same. Other numbers say otherwise."""
     wording = Wording(text, content_words(text))
-    required = [[labels.project_label(project)], list(map(labels.state_label, UNRETIRED_STATES))]
+    required = [[labels.project_label(project)], list(map(labels.state_label, states))]
     query = labels.restrict_query(terms.overlap_query(terms.split_query_words(text), _MIN_OVERLAP), required)
     for path in generation.index.search(query, _MAX_CANDIDATES):
         other_text = memory_text(generation.notes[path])
