@@ -32,6 +32,8 @@ def can_see(vault, path):
         "---\nvaultwire:hidden\n---\n",
         "---\nvaultwire: hidden.\n---\n",
         "---\nvaultwire: hide\n---\n",
+        "---\nvaultwire: private\n---\n",
+        "---\nvaultwire\uff1a hidden\n---\n",
         "---\nvaultwire: \uff48\uff49\uff44\uff44\uff45\uff4e\n---\n",
         "---\nvaultwire: hidden\nvaultwire: no\n---\n",
         "---\nvaultwire: hidden\nNo closing fence.",

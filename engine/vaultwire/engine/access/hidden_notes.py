@@ -20,7 +20,9 @@ from vaultwire.schemas.proposals import Proposal
 
 _PROPERTY, _VALUE = "vaultwire", "hidden"
 HIDING_PROPERTIES = {_PROPERTY: _VALUE}
-_PROPERTY_LINE = re.compile(rb"""(?:^|[\r\n{,])[ \t"']{0,80}vaultwire[ \t"']{0,80}:""", re.IGNORECASE)
+_HIDING_WORDS = ("hid", "private", "secret", "ignore", "exclude")
+# The colon may be a full-width one.
+_PROPERTY_LINE = re.compile(rb"""(?:^|[\r\n{,])[ \t"']{0,80}vaultwire[ \t"']{0,80}(?::|\xef\xbc\x9a)""", re.IGNORECASE)
 # An opening fence, even a damaged one, after blank lines or a byte order mark (U+FFFD in a UTF-16 file).
 _OPENING_FENCE = re.compile(rb"[\s\xef\xbb\xbf\xbd]{0,80}--")
 _CLOSING_FENCE = re.compile(rb"[\r\n]---")
@@ -91,9 +93,9 @@ def _has_broken_frontmatter(note: Note) -> bool:
 
 
 def _says_hidden(value: Value) -> bool:
-    """A slip such as `hide`, `hiden` or `Hidden.` counts, since nothing would tell the owner that it did not."""
+    """A slip such as `hide`, `hiden` or `private` counts, since nothing would tell the owner that it did not."""
     if isinstance(value, str):
-        return any(_fold_word(word).startswith("hid") for word in value.split(","))
+        return any(_fold_word(word).startswith(_HIDING_WORDS) for word in value.split(","))
     return any(map(_says_hidden, value or ()))
 
 
