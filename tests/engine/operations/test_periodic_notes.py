@@ -185,3 +185,9 @@ def test_the_command_prints_the_note(engine, capsys):
         print_answer(vault.owner("periodic_note", date=when))
     printed = capsys.readouterr()
     assert printed.out == "Fed the cat.\n" and "2027.md has not been written yet" in printed.err
+
+
+def test_a_bare_weekday_may_be_today_and_a_time_may_have_a_zone(engine):
+    vault = engine()
+    assert vault.agent("periodic_note", date=f"{date.today():%A}").date == str(date.today())
+    assert find_path(vault, "2027-01-05T10:00:00Z") == find_path(vault, "2027-01-05T10:00:00+00:00")

@@ -99,12 +99,14 @@ def _parse_when(context: Context, text: str, now: datetime) -> tuple[date | None
         weekday = moment.WEEKDAYS.index(relative[2].capitalize())
         origin = periodic.find_period_start("daily", today, weekday, {-1: -1, 0: 6, 1: 7}[offset])
         return periodic.find_period_start("weekly", origin, weekday), "daily"
+    if text.capitalize() in moment.WEEKDAYS:  # Unlike `last friday`, this may be today.
+        return periodic.find_period_start("weekly", today, moment.WEEKDAYS.index(text.capitalize())), "daily"
     standard = [(period, PeriodicNotes("", pattern)) for period, pattern in PERIOD_FORMATS.items()]
     for period, notes in (*standard, *context.layout.periods.items()):
         if parsed := periodic.parse_periodic_path(notes, text, week_start):
             return parsed.day, period
     try:
-        return date.fromtimestamp(dates.parse_timestamp(text)), "daily"
+        return date.fromtimestamp(dates.parse_timestamp(text.upper())), "daily"
     except (ValueError, OverflowError, OSError):
         span = find_period(f"on {text}", now, exact=True)
         if not (span and span.words.endswith(text)):
