@@ -99,3 +99,13 @@ def test_a_section_inside_a_comment_or_an_element_keeps_its_closing_mark(opening
 def test_refusals(before, op, text, message):
     with pytest.raises(Refusal, match=message):
         run(before, op, heading="A", text=text)
+
+
+def test_a_row_joins_its_table_or_is_refused():
+    check(f"# A\n{TABLE}", "# A\n|a|\n|-|\n|0|\n|1|\n", "prepend", heading="A", text="|0|\n\n")
+    check("|a|\n|-|", "|a|\n|-|\n|0|", "prepend", text="|0|")
+    with pytest.raises(Refusal, match="cut the table"):
+        run(TABLE, "prepend", text="|0|\n\nWhy.")
+    for before in (f"{TABLE}\nPrices are in euros.\n", "> [!note]\n> |a|\n> |-|\n"):
+        with pytest.raises(Refusal, match="would not join a table"):
+            run(before, "append", text="|2|")

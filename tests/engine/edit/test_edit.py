@@ -241,3 +241,12 @@ def test_a_comment_that_hides_the_next_heading_stays_whole():
 def test_half_a_letter_is_not_replaced(before, find):
     with pytest.raises(Refusal, match="in the middle of"):
         run(before, "replace_text", find=find, text="tea")
+
+
+def test_a_property_is_found_in_either_unicode_form():
+    check(head("e\u0301tat: a"), head("e\u0301tat: b"), "set_property", property="État", text="b")
+
+
+@pytest.mark.parametrize("arguments", [{"text": '["a", "b"]'}, {"text": "", "values": ("a", "b")}])
+def test_a_list_is_taken_as_models_send_it(arguments):
+    check(head("v: [x]"), head("v: [a, b]"), "set_property", property="v", **arguments)

@@ -242,3 +242,7 @@ def test_ticking_any_task_keeps_every_other_line_and_can_be_taken_back():
 )
 def test_a_task_is_found_by_the_text_that_obsidian_shows(written):
     assert run(f"- [ ] Ask Sam now\n- [ ] {written}\n", "ask Maggie now") == f"- [ ] Ask Sam now\n- [x] {written}\n"
+
+
+def test_either_apostrophe_finds_a_task():
+    assert run("- [ ] Call Sam’s bank\n", find="Call Sam's bank") == "- [x] Call Sam’s bank\n"

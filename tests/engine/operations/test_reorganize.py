@@ -322,3 +322,15 @@ def test_templates_and_excluded_notes_follow_a_rename_that_is_proposed_twice(eng
         assert vault.agent("reorganize", **request).proposal == queued.proposal
         approve(vault, queued)
     assert [vault.files()[path] for path in paths] == [b"---\nby: {{date}}\n---\n#next\n"] * 2
+
+
+def test_a_property_is_renamed_in_either_unicode_form(engine):
+    vault = engine({"a.md": "---\ne\u0301tat: 1\n---\n", "b.md": "---\nÉtat: 1\n---\n"})
+    vault.owner("reorganize", op="rename_property", old="état", new="state")
+    assert vault.files()["a.md"] == vault.files()["b.md"] == b"---\nstate: 1\n---\n"
+
+
+def test_a_move_is_not_blamed_for_a_link_that_was_faulty_before(engine):
+    vault = engine({"a.md": "[[b#Gone]]\n", "b.md": "# Here\n"})
+    assert not vault.owner("reorganize", op="move", path="b.md", new="c.md").findings
+    assert vault.owner("lint", rule="missing-heading").total == 1

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 
 import msgspec
 import pytest
@@ -152,3 +153,15 @@ def test_a_note_runs_the_view_that_it_embeds_with_itself_as_this(engine):
     assert list_paths(vault.agent("query", base="Home")) == ["Acme.md"]
     with pytest.raises(Refusal, match="neither holds nor embeds"):
         vault.agent("query", base="Acme")
+
+
+def test_the_unicode_form_of_names_and_text_does_not_count(engine):
+    path, text = "Été/Élan.md", '---\nétat: prêt\nlieu: "côte"\n---\n# Rôle\nclé:: vélo\n- [ ] Réunion\n'
+    vault = engine({unicodedata.normalize("NFD", path): unicodedata.normalize("NFD", text), "Other.md": "- [ ] a"})
+    for where in (
+        'état == "prêt" && lieu == "côte" && fields.clé == "vélo" && file.hasProperty("État")',
+        'file.name == "Élan" && file.folder == "Été" && file.path.contains("té/Él") && file == file.path',
+        'task.text.contains("Réunion") && task.heading == "Rôle"',
+    ):
+        for form in ("NFC", "NFD"):
+            assert vault.agent("query", source="tasks", where=unicodedata.normalize(form, where)).total == 1, where

@@ -90,7 +90,7 @@ def read_obsidian_settings(root: str) -> ObsidianSettings:
     return ObsidianSettings(
         plugins=plugins,
         property_types={
-            name.lower(): declared.strip().lower() for name in types.values if (declared := types.get(name, ""))
+            paths.fold(name): declared.strip().lower() for name in types.values if (declared := types.get(name, ""))
         },
         tasks=TasksSettings(*(tasks.get(each.encode_name, each.default) for each in task_fields))
         if _TASKS in plugins

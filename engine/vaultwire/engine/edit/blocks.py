@@ -31,13 +31,17 @@ def prepend_text(note: Note, text: str, heading: str | None) -> bytes:
     start, stop = (section.heading.end, section.end) if section else (note.body_start, len(source))
     if not (following := source[start:stop].lstrip()) or not text.strip():
         return insert_under_heading(note, heading, text) if heading else append_text(note, text)
-    text = with_line_ending(text, "\n")
-    if not text.endswith("\n\n"):
+    text, offset = with_line_ending(text, "\n"), line_start(source, stop - len(following))
+    if _is_row(text) and find_covering(scan_note(note).blocks.tables, stop - len(following)):
+        offset = line_end(source, line_end(source, offset))  # A table's first row is below its two header lines.
+        if not all(map(_is_row, text.rstrip("\n").split("\n"))):
+            raise Refusal("Other text after those rows would cut the table in two.", "Add it in an edit of its own.")
+        text = text.rstrip("\n")
+    elif not text.endswith("\n\n"):
         # Only the items of one list may touch. Any other line could become part of the new text's last block.
         text = text.removesuffix("\n") + "\n"
         ends_in_list = find_block_above(scan_markdown(text.encode()), len(text.encode())) == "list"
         text += "" if ends_in_list and scan_markdown(following.partition(b"\n")[0]).blocks.list_items else "\n"
-    offset = line_start(source, stop - len(following))
     return place_text(note, offset, offset, text)
 
 
@@ -116,6 +120,11 @@ def _add_text(note: Note, lower_limit: int, offset: int, text: str) -> bytes:
         trailers += [(start, block_id.end)] if source[start : block_id.start] in (b"", b">", b"> ") else []
     block_end = _skip_back(source, lower_limit, offset, trailers)
     kind = find_block_above(structure, block_end)
+    if _is_row(text) and kind != "table" and any(lower_limit <= start < offset for start, _ in structure.blocks.tables):
+        raise Refusal(
+            "That row would not join a table, since the table is inside a callout or has other text below it.",
+            "Use `replace_text` on the table's last row.",
+        )
     # Blank lines do not end a list, but a row after one is no longer part of its table.
     if kind not in kinds or block_end >= offset or not (kind == "table" or source[block_end:offset].strip()):
         return place_text(note, offset, offset, text)
@@ -128,6 +137,10 @@ def _add_text(note: Note, lower_limit: int, offset: int, text: str) -> bytes:
         offset += len(result) - len(note.data)
         return place_text(parse_note(note.path, result), offset, offset, rest)
     return result
+
+
+def _is_row(text: str) -> bool:
+    return text.startswith("|") and "table" in find_continued_blocks(text)
 
 
 def _skip_back(source: bytes, lower_limit: int, offset: int, spans: list[Span]) -> int:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import yaml
 
+from vaultwire.engine import paths
 from vaultwire.engine.edit import scalars
 from vaultwire.engine.edit.splice import apply_splices, detect_line_ending
 from vaultwire.engine.markdown import frontmatter
@@ -43,7 +44,7 @@ class FrontmatterEditor:
     def find_property(self, name: str) -> Pair | None:
         """As in Obsidian, the case of a name does not matter."""
         matches = [pair for pair in self.pairs if pair[0].value == name]
-        matches = matches or [pair for pair in self.pairs if pair[0].value.lower() == name.lower()]
+        matches = matches or [pair for pair in self.pairs if paths.fold(pair[0].value) == paths.fold(name)]
         if len(matches) > 1:
             lines = ", ".join(f"`{key.value}` (line {key.start_mark.line + 2})" for key, _ in matches[:10])
             raise Refusal(

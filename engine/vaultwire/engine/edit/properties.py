@@ -3,9 +3,12 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+import msgspec
 import yaml
 
+from vaultwire.engine import paths
 from vaultwire.engine.edit import scalars
 from vaultwire.engine.edit.frontmatter import FrontmatterEditor, Item, Pair
 from vaultwire.engine.edit.splice import apply_splices
@@ -21,11 +24,14 @@ _MAX_LISTED = 40
 
 
 def set_property(note: Note, name: str, text: str | None, values: Sequence[str]) -> bytes:
-    if (text is None) == (not values):
+    if (text and values) or (text is None and not values):
         raise Refusal("`set_property` takes either `text`, or `values` for a list. An empty `text` clears it.")
     if text and name.lower() == "tags":  # Obsidian would take `a, b` or `[a, b]` for one tag, and an invalid one.
         return set_list(note, name, [word.strip("\"'") for word in split_tags(text.strip("[] "))])
-    if text is None or (text and name.lower() in _LIST_PROPERTIES):
+    if text and name.lower() != "title":
+        with suppress(msgspec.DecodeError):  # Models often send a list as JSON in `text`.
+            return set_list(note, name, msgspec.json.decode(text, type=list[str]))
+    if text is None or values or (text and name.lower() in _LIST_PROPERTIES):
         return set_list(note, name, [text] if text else values)
     editor, pair = _ensure_property(note, name)
     key = pair[0].value
@@ -71,7 +77,7 @@ def rename_property(note: Note, old: str, new: str) -> bytes:
     pair = editor.find_property(old)
     assert pair
     key = pair[0].value
-    if any(name != key and name.lower() in (old.lower(), new.lower()) for name in note.properties):
+    if any(name != key and paths.fold(name) in (paths.fold(old), paths.fold(new)) for name in note.properties):
         raise Refusal(f"{note.path} has `{new}` already, or has `{old}` twice.")
     whole = [(0, len(key.encode()), new.encode())]
     splice = scalars.edit_scalar(editor.source, pair[0], whole, flow=editor.is_json)

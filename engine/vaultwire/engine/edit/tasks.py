@@ -81,7 +81,7 @@ def _find_task(note: Note, find: str, heading: str | None, today: date, settings
     box = _CHECKBOX.match(find)
     if not (wanted := fold_title(find[box.end() :] if box else find)):
         raise Refusal("`find` is empty. Give the task's text.")
-    words = _WORD_EDGE + re.escape(wanted) + _WORD_EDGE
+    words = _WORD_EDGE + re.sub("['’]", "['’]", re.escape(wanted)) + _WORD_EDGE
     containing = [task for task in tasks if wanted in (text := fold_title(task.text)) and re.search(words, text)]
     matches = [task for task in containing if wanted in map(fold_title, _list_wordings(note, task))] or containing
     # People quote a task as Obsidian shows it, without the marks of its links and emphasis.

@@ -13,6 +13,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_NO_BREAK_SPACES).casefold())
 
 
+def compose(text: str) -> str:
+    """The form in which text is compared when case counts. Nobody can see whether an accent is stored apart."""
+    return unicodedata.normalize("NFC", text)
+
+
 def fold_title(text: str) -> str:
     """The form in which titles and aliases are compared: folded, with single spaces."""
     return " ".join(fold(text).split())

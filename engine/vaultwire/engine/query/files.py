@@ -51,7 +51,7 @@ class VaultReader:
 
     def list_spellings(self, name: str) -> list[str]:
         """The ways in which notes spell this property's name, the given way first."""
-        spellings = self.generation.compute_once(properties.list_property_names).get(name.lower(), [])
+        spellings = self.generation.compute_once(properties.list_property_names).get(paths.fold(name), [])
         return sorted(spellings, key=lambda spelling: spelling != name)
 
     def make_property_reader(self, name: str) -> Callable[[notes.Note | None], Value]:
@@ -152,10 +152,10 @@ def _read_time(vault: VaultReader, path: str, *, created: bool) -> Value:
 
 
 FILE_FIELDS: dict[str, Callable[[VaultReader, str], Value]] = {
-    "name": lambda vault, path: FileName(path.rpartition("/")[2]),
-    "basename": lambda vault, path: paths.stem(path),
-    "path": lambda vault, path: path,
-    "folder": lambda vault, path: paths.parent(path),
+    "name": lambda vault, path: FileName(paths.compose(paths.name(path))),
+    "basename": lambda vault, path: paths.compose(paths.stem(path)),
+    "path": lambda vault, path: paths.compose(path),
+    "folder": lambda vault, path: paths.compose(paths.parent(path)),
     "ext": _read_extension,
     "size": _read_size,
     "mtime": lambda vault, path: _read_time(vault, path, created=False),
@@ -180,7 +180,7 @@ def _make_date_field(name: str) -> TaskField:
 
 
 TASK_FIELDS: dict[str, TaskField] = {
-    "text": lambda vault, path, task: task.text,
+    "text": lambda vault, path, task: paths.compose(task.text),
     "line": lambda vault, path, task: float(task.line),
     "status": lambda vault, path, task: task.status,
     "done": lambda vault, path, task: task.status in tasks.DONE_STATUSES,
@@ -189,5 +189,5 @@ TASK_FIELDS: dict[str, TaskField] = {
     "recurrence": lambda vault, path, task: task.details.get("recurrence"),
     "tags": lambda vault, path, task: [Tag(tag_key(tag)) for tag in task.tags],
     "links": lambda vault, path, task: vault.resolve_links(task.links, path),
-    "heading": lambda vault, path, task: task.heading,
+    "heading": lambda vault, path, task: task.heading and paths.compose(task.heading),
 } | {name: _make_date_field(name) for name in tasks.DATE_EMOJI.values()}

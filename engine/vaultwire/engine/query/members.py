@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vaultwire.engine import paths
 from vaultwire.engine.query import functions, operators
 from vaultwire.engine.query.files import FILE_FIELDS, VaultReader
 from vaultwire.engine.query.values import TYPE_NAMES, EvaluationError, File, Value, describe_value, to_text
@@ -28,7 +29,7 @@ def read_element(vault: VaultReader, container: Value, key: Value) -> Value:
         return None
     if isinstance(container, dict):
         name = to_text(key)
-        return container.get(name, next((v for k, v in container.items() if k.lower() == name.lower()), None))
+        return container.get(name, next((v for k, v in container.items() if paths.fold(k) == paths.fold(name)), None))
     if isinstance(key, float):
         items = container if isinstance(container, list | str) else [container]
         return items[int(key)] if -len(items) <= key < len(items) else None

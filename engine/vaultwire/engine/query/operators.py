@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from vaultwire.engine import paths
 from vaultwire.engine.query.properties import parse_date
 from vaultwire.engine.query.values import (
     DAY_MS,
@@ -63,8 +64,8 @@ def _convert(value: Value, other: Value) -> Value:
             converted = parse_date(value)
         elif isinstance(other, Priority):
             converted = Priority(value.lower())
-        elif isinstance(other, File):
-            converted = File(value)
+    elif isinstance(value, File) and isinstance(other, str):
+        converted = paths.compose(value.path)
     elif isinstance(value, Link) and isinstance(other, datetime):  # A link to a daily note stands for its day.
         converted = parse_date(value.target.rpartition("/")[2])
     return value if converted is None else converted

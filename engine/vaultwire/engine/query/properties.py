@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
+from vaultwire.engine import paths
 from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.generation.summaries import count_in_notes
 from vaultwire.engine.markdown import frontmatter
@@ -23,14 +24,14 @@ _BUILT_IN_TYPES = dict.fromkeys(TAG_PROPERTIES, "tags") | {"aliases": "aliases",
 
 def find_declared_type(generation: Generation, name: str) -> str | None:
     """The type that the owner gave a property in Obsidian, by Obsidian's name for it."""
-    return _BUILT_IN_TYPES.get(name.lower()) or generation.obsidian.property_types.get(name.lower())
+    return _BUILT_IN_TYPES.get(paths.fold(name)) or generation.obsidian.property_types.get(paths.fold(name))
 
 
 def list_property_names(generation: Generation) -> dict[str, list[str]]:
-    """The spellings of each property name in the vault, by its lower-case form. Use it with `compute_once`."""
+    """The spellings of each property name in the vault, by its folded form. Use it with `compute_once`."""
     spellings: dict[str, list[str]] = {}
     for name in sorted(count_in_notes(generation, "properties", lambda note: note.properties)):
-        spellings.setdefault(name.lower(), []).append(name)
+        spellings.setdefault(paths.fold(name), []).append(name)
     return spellings
 
 
@@ -38,7 +39,7 @@ def read_property(note: notes.Note, name: str, declared: str | None, resolver: R
     """The typed value of the property that `note` spells as `name`."""
     written = note.properties[name]
     if written is None or (declared is None and name in note.quoted):
-        return written
+        return paths.compose(written) if isinstance(written, str) else written
     if declared == "tags":
         return list(map(Tag, split_tags(" ".join(frontmatter.get_texts({name: written}, name)).replace("#", ""))))
     if declared in _LIST_TYPES and not isinstance(written, list):
@@ -67,6 +68,7 @@ def infer_type(text: str, declared: str | None, resolver: Resolver, source: str)
     if text.startswith("[") and find_whole_link(text) is not None:
         link: Link = resolver.parse_link(text, source)
         return link
+    text = paths.compose(text)
     return text if declared in ("text", "aliases") else _infer_scalar(text, declared)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeVar
 
+from vaultwire.engine import paths
 from vaultwire.schemas.errors import Refusal
 
 T = TypeVar("T")
@@ -134,7 +135,7 @@ class _Parser:
         if kind == "number":
             return Node("literal", position, value=float(text))
         if kind == "string":
-            return Node("literal", position, value=_unquote(text))
+            return Node("literal", position, value=paths.compose(_unquote(text)))
         if text in _KEYWORDS:
             return Node("literal", position, value=_KEYWORDS[text])
         if kind == "name":

@@ -91,7 +91,7 @@ def _count_names(context: Context, folder: str) -> tuple[list[TagCount], list[Pr
         if isinstance(key, str):
             tags.append(TagCount(key, count))
         else:
-            uses[key[0].lower()][key] = count
+            uses[paths.fold(key[0])][key] = count
     described = (_describe_property(generation, each) for each in uses.values())
     return (
         sorted(tags, key=lambda tag: (-tag.count, tag.name)),

@@ -32,7 +32,7 @@ def has_tag(note: Note, tag: str) -> bool:
 
 
 def has_property(note: Note, name: str) -> bool:
-    return name.lower() in map(str.lower, note.properties)
+    return paths.fold(name) in map(paths.fold, note.properties)
 
 
 class Renaming:
@@ -74,9 +74,10 @@ class Renaming:
             return data
 
         self._edit_notes(self._drop_own_notes(holders, _MEMORY_TYPES + _WORKING_TYPES, working=True), rename_in_note)
-        self._edit_bases(old, lambda _, kind, text: new if kind == "property" and text.lower() == old.lower() else text)
+        key = paths.fold(old)
+        self._edit_bases(old, lambda _, kind, text: new if kind == "property" and paths.fold(text) == key else text)
         types = self._generation.obsidian.property_types
-        if (declared := types.get(old.lower())) and new.lower() not in types:
+        if (declared := types.get(key)) and paths.fold(new) not in types:
             self.warnings.append(f"Obsidian gives `{old}` the type `{declared}`. Give `{new}` that type there too.")
         self._warn_of_broken_properties(old)
 
