@@ -191,3 +191,19 @@ def test_a_bare_weekday_may_be_today_and_a_time_may_have_a_zone(engine):
     vault = engine()
     assert vault.agent("periodic_note", date=f"{date.today():%A}").date == str(date.today())
     assert find_path(vault, "2027-01-05T10:00:00Z") == find_path(vault, "2027-01-05T10:00:00+00:00")
+
+
+def test_a_daily_note_is_dated_by_the_owners_format(engine):
+    def list_dates():
+        return sorted(hit.date for hit in vault.agent("recall", query="otter", until="2020-12-31").hits)
+
+    vault = engine(
+        {DAILY: '{"folder":"J","format":"DD.MM.YYYY"}', "J/02.03.2020.md": "otter", "02.04.2020.md": "otter"}
+    )
+    assert list_dates() == ["2020-03-02"]
+    vault.write({"J/02.03.2020.md": "An otter.", "J/Old/05.06.2020.md": "otter"})
+    assert list_dates() == ["2020-03-02", "2020-06-05"]
+    vault.write({DAILY: '{"folder":"J","format":"MM.DD.YYYY"}'})
+    assert list_dates() == ["2020-02-03", "2020-05-06"]
+    vault.write({DAILY: "{}"})
+    assert list_dates() == [] and len(vault.recall_paths("otter")) == 3

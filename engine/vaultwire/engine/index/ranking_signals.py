@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
 
 from msgspec import Struct
@@ -47,13 +48,14 @@ class RankingSignals(Struct, frozen=True, gc=False):
         return self.undated and abs(self.date - modified) > _SAME_TIME_SECONDS
 
 
-def note_signals(note: Note, modified: float) -> RankingSignals:
+def note_signals(note: Note, modified: float, day: datetime | None = None) -> RankingSignals:
+    """`day` is that of a daily note, if the caller knows it from the owner's settings."""
     texts = {
         name: text
         for written, value in note.properties.items()
         if (name := normalize_key(written)) in _RANKING_PROPERTIES and (text := scalar_text(value))
     }
-    own_dates = list(_find_own_dates(note, texts))
+    own_dates = [*_find_own_dates(note, texts), *([day.timestamp()] if day else [])]
     in_logs, in_archive = _classify_folder(paths.parent(note.path))
     state = status if (status := normalize_key(texts.get("status", ""))) in _RETIRED_STATUSES else LIVE
     if state == LIVE and (in_archive or normalize_key(texts.get("archived", "")) == "true" or "archived" in note.tags):

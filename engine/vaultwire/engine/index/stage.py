@@ -1,6 +1,7 @@
 """The pipeline's indexing stage. It decides which text and labels are indexed for each kind of note."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,9 +21,9 @@ class Indexer:
     def __init__(self, language: str, folder: Path | None) -> None:
         self.store = IndexStore(language, folder)
 
-    def add(self, roles: NoteRoles, modified: float) -> None:
+    def add(self, roles: NoteRoles, modified: float, day: datetime | None = None) -> None:
         """Index a note that is not a memory record. `modified` is when its file was last written."""
-        self.store.add(_build_note_entry(roles, modified))
+        self.store.add(_build_note_entry(roles, modified, day))
 
     def add_record(self, note: Note, record: Record, status: RecordStatus) -> None:
         self.store.add(_build_record_entry(note, record, status))
@@ -52,8 +53,8 @@ class Indexer:
         self.store.update_standby(count, build_entry)
 
 
-def _build_note_entry(roles: NoteRoles, modified: float) -> IndexEntry:
-    note, signals = roles.note, ranking_signals.note_signals(roles.note, modified)
+def _build_note_entry(roles: NoteRoles, modified: float, day: datetime | None = None) -> IndexEntry:
+    note, signals = roles.note, ranking_signals.note_signals(roles.note, modified, day)
     if roles.proposal:
         waiting = [labels.WAITING] if roles.proposal.state == "pending" else []
         return IndexEntry(note, str(roles.proposal.request.get("text") or ""), signals, [labels.PROPOSAL, *waiting])

@@ -1,13 +1,17 @@
 """The names of daily, weekly, monthly, quarterly and yearly notes, in both directions."""
 
+import re
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from vaultwire.engine import paths
+from vaultwire.engine.text.dates import find_day
 from vaultwire.engine.text.moment import MONDAY, SUNDAY, ParsedDate, parse_moment, split_pattern
 from vaultwire.schemas.layout import Layout, Period, PeriodicNotes
 
 _MONTHS_PER_PERIOD = {"monthly": 1, "quarterly": 3, "yearly": 12}
+_DIGIT = re.compile("[0-9]")
+_YEARS = range(1900, 2100)
 
 
 def find_period_start(period: Period, day: date, week_start: int, offset: int = 0) -> date:
@@ -49,6 +53,15 @@ def parse_periodic_path(notes: PeriodicNotes, path: str, week_start: int | None)
         return None
     starts = (SUNDAY, MONDAY) if week_start is None else (week_start,)
     return next(filter(None, (parse_moment(text, pattern, start) for start in starts)), None)
+
+
+def parse_daily_path(daily: PeriodicNotes, path: str) -> datetime | None:
+    """The day of a daily note whose name, such as `02.03.2026`, can be read only with the owner's format."""
+    name = paths.name(path)
+    if not (_DIGIT.search(name) and paths.is_within(paths.fold(path), paths.fold(daily.folder))) or find_day(name):
+        return None
+    parsed = parse_periodic_path(daily, path, None) or parse_periodic_path(daily, name, None)
+    return at_midnight(parsed.day) if parsed and parsed.day.year in _YEARS else None
 
 
 def is_periodic_name(layout: Layout, target: str) -> bool:

@@ -14,6 +14,7 @@ from vaultwire.engine.index.stage import Indexer
 from vaultwire.engine.index.store import IndexSnapshot
 from vaultwire.engine.lint.stage import Linter
 from vaultwire.engine.model import layouts
+from vaultwire.engine.model.periodic import parse_daily_path
 from vaultwire.engine.model.roles import NoteRoles, read_roles
 from vaultwire.engine.pipeline.corrections import CorrectionStore
 from vaultwire.engine.pipeline.disk_probe import DiskProbe
@@ -148,16 +149,17 @@ class Builder:
                 if path not in edited:
                     self._indexer.remove(path)
                 self._indexer.add_record(notes[path], record, memory.statuses[path])
-        document_count = files.update_index(self._indexer) if self._searchable else 0
-        finish_commit = self._start_commit(old, len(edited) + len(state_changed) + document_count)
+        filed, others = replace(files.apply_to(old), notes=notes, layout=layout), 0
+        if self._searchable:
+            others = files.update_index(self._indexer) + self._date_daily_notes(old, filed, edited)
+        finish_commit = self._start_commit(old, len(edited) + len(state_changed) + others)
         graph, relinked = old.graph.with_changes(old.notes, notes, edited, added, removed)
         renamed = old.history.renames.record_changes(old.notes, edited)
         proposals = {path: role.proposal if role else None for path, role in roles.items()}
         proposals = follow_targets(old, notes, graph.names, proposals, [*added, *removed, *renamed], list_moves)
         unlinted = replace(
-            files.apply_to(old),
+            filed,
             number=old.number + 1,
-            notes=notes,
             skipped=skipped,
             graph=graph,
             attachment_count=old.attachment_count + len(added) - len(removed) - len(notes) + len(old.notes),
@@ -166,7 +168,6 @@ class Builder:
             queue=old.queue.with_changes(proposals, layout),
             registry=old.registry.with_changes(old.notes, edited),
             rules=self.config.lint,
-            layout=layout,
             obsidian=self.obsidian,
             clutter=old.clutter.with_changes(layout, self.obsidian, graph.names, added, removed),
         )
@@ -181,6 +182,20 @@ class Builder:
         new = replace(new, hidden=hidden, index=finish_commit())
         self.generation = update_agent_findings(old, new, self._linter, now)
         return self.generation
+
+    def _date_daily_notes(self, old: Generation, new: Generation, edited: Iterable[str]) -> int:
+        """Index again the notes that the format of daily notes dates, or used to. Returns their number."""
+        assert new.layout
+        before, daily = (old.layout or new.layout).periods["daily"], new.layout.periods["daily"]
+        count = 0
+        for path in edited if before == daily else new.notes:
+            day = parse_daily_path(daily, path)
+            is_affected = day or (before != daily and parse_daily_path(before, path))
+            if is_affected and (note := new.notes.get(path)) and not (roles := read_roles(note)).record:
+                self._indexer.remove(path)
+                self._indexer.add(roles, info.modified if (info := new.files.get(path)) else 0.0, day)
+                count += 1
+        return count
 
     def _start_commit(self, old: Generation, changes: int) -> Callable[[], IndexSnapshot]:
         """A commit does not hold the GIL, so a large one runs on a thread during linking and linting."""
