@@ -1,4 +1,4 @@
-"""The limits of HTTP. docs/http.md says what happens past each."""
+"""The limits of HTTP. docs/mcp.md says what happens past most."""
 
 import time
 

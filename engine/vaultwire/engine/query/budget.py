@@ -1,4 +1,4 @@
-"""The limits of one query, which stop a runaway formula. docs/query.md states them."""
+"""The limits of one query, which stop a runaway formula. docs/limits.md states them."""
 
 import time
 
