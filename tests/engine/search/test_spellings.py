@@ -81,3 +81,9 @@ def test_marks_that_nobody_types_hide_no_word(engine):
     vault = engine({f"{number}.md": text for number, text in enumerate(written.values())})
     for number, pair in enumerate(written.items()):
         assert [vault.recall_paths(f'"{query}"') for query in pair] == [[f"{number}.md"]] * 2
+
+
+def test_versions_hindi_prefixes_and_symbols(engine):
+    vault = engine({"a.md": "We shipped v2.3.1 🚀", "b.md": "It needs 4.5 or later.", "c.md": "मेरी किताबें"})
+    assert [vault.recall_paths(query) for query in ("2.3.1", "v4.5", "किताब")] == [["a.md"], ["b.md"], ["c.md"]]
+    assert "find_text" in vault.agent("recall", query="🚀").warning

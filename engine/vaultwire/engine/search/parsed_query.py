@@ -29,6 +29,7 @@ _IDENTIFIER = re.compile(r"\b[^\W_]+(?:[-_.:/@]+[^\W_]+)+", re.ASCII)  # Such as
 _MAX_IDENTIFIERS = 4
 _NAME_WORD, _MAX_NAME_WORDS = re.compile(r"\w+"), 5
 _RELAXED_WARNING = "No note has the quoted words in that order, so they were searched one by one."
+_NO_WORDS_WARNING = "The query has no words. `find_text` finds emoji and other symbols."
 
 
 class ParsedQuery:
@@ -64,7 +65,8 @@ class ParsedQuery:
 
     @property
     def warning(self) -> str | None:
-        return self.filter.warning or (_RELAXED_WARNING if self.phrases_relaxed else None)
+        own = _RELAXED_WARNING if self.phrases_relaxed else None if self.terms else _NO_WORDS_WARNING
+        return self.filter.warning or own
 
     @property
     def proper_names(self) -> str:

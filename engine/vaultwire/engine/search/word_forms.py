@@ -1,5 +1,6 @@
 """Expands each word of a query to the forms that match it: inflected, joined, split, completed or corrected."""
 
+import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ _RESPELLING_WEIGHT = 0.5  # For the corrections of a word that some note does ha
 _NAME_BOOST = 2.0  # A capital inside a sentence marks who or what a question is about.
 _MIN_PREFIX_CHARS, _MIN_TYPO_CHARS, _MAX_TYPO_CHARS = 3, 5, 30
 _MAX_COMPLETIONS = 12
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")  # People write it with or without the `v`.
 _IRREGULAR = {words.extract_terms(form)[0]: family for family in IRREGULAR_FORMS for form in family}
 
 _Form = tuple[tuple[str, ...], str | None]  # Stems, and the language of the notes that they may match (None for any).
@@ -67,6 +69,8 @@ def build_query_terms(index: IndexSnapshot, text: str) -> list[QueryTerm]:
         is_letters = word.written.isascii() and word.written.isalpha()
         if is_letters and len(parts := identifiers.split_identifier(word.written)) > 1:
             spellings.append(" ".join(parts))
+        if version := _VERSION.fullmatch(word.lowered):
+            spellings += [version[1], f"v{version[1]}"]
         _add_forms(index, term, spellings, index.languages)
         _add_compounds(index, term)
     for first, second in pairwise(query_terms):
@@ -81,7 +85,8 @@ def build_query_terms(index: IndexSnapshot, text: str) -> list[QueryTerm]:
 def can_correct(term: QueryTerm) -> bool:
     """A word with a digit is an id, a version or an amount, so a similar word would be a different thing."""
     typed = term.word.lowered
-    return typed.isalpha() and len(term.word.terms) == 1 and _MIN_PREFIX_CHARS <= len(typed) <= _MAX_TYPO_CHARS
+    is_letters = all(unicodedata.category(char)[0] in "LM" for char in typed)  # Indian scripts write vowels as marks.
+    return is_letters and len(term.word.terms) == 1 and _MIN_PREFIX_CHARS <= len(typed) <= _MAX_TYPO_CHARS
 
 
 def add_corrections(index: IndexSnapshot, term: QueryTerm) -> None:
