@@ -144,3 +144,12 @@ def test_obsidians_settings_are_shown_and_broken_ones_named(home):
     write_files(home.root, {".obsidian/daily-notes.json": '{"template":"Gone"}', ".obsidian/app.json": "{"})
     result = run_check(home, "obsidian")
     assert result.startswith("warning: .obsidian/app.json is not valid JSON") and "Gone, is missing" in result
+    assert "Create Gone, or name another template in Obsidian's settings." in result
+
+
+def test_a_template_that_the_config_names_is_corrected_in_the_config(home):
+    home.config.parent.mkdir(parents=True, exist_ok=True)
+    home.config.write_text('[layout.periods.weekly]\nfolder = "Weeks"\ntemplate = "Gone"\n')
+    result = run_check(home, "obsidian")
+    assert "Weekly notes are at Weeks/" in result
+    assert "`[layout.periods.weekly]` in the config" in result and "Obsidian's settings" not in result

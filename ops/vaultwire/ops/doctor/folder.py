@@ -110,15 +110,22 @@ def check_obsidian(context: CheckContext) -> CheckResult:
     layout = layouts.detect_layout(_find_markers(root), context.config, settings)
     places = {period: paths.join(notes.folder, notes.format) for period, notes in layout.periods.items()}
     facts = [f"Daily notes are at {places.pop('daily')}."]
+    configured = context.config.layout.periods
     facts += [
-        f"{period.capitalize()} notes are at {places[period]}." for period in places if period in settings.periods
+        f"{period.capitalize()} notes are at {place}."
+        for period, place in places.items()
+        if period in settings.periods or period in configured
     ]
     problems = list(settings.problems)
+    remedies = ["Set those options again in Obsidian's settings."] if problems else []
     for period, notes in layout.periods.items():
         if notes.template and not any((root / name).is_file() for name in (notes.template, f"{notes.template}.md")):
             problems.append(f"The template for {period} notes, {notes.template}, is missing.")
+            in_config = period in configured and configured[period].template
+            source = f"`[layout.periods.{period}]` in the config" if in_config else "Obsidian's settings"
+            remedies.append(f"Create {notes.template}, or name another template in {source}.")
     if problems:
-        return CheckResult("warning", " ".join(problems + facts), "Set those options again in Obsidian's settings.")
+        return CheckResult("warning", " ".join(problems + facts), " ".join(remedies))
     if not settings.files:
         detail = f"There are no settings in {FOLDER}, so the defaults apply. {facts[0]}"
         return CheckResult("note", detail, "To keep them elsewhere, set `[layout.periods.daily]` in the config.")
