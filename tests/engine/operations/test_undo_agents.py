@@ -147,3 +147,16 @@ def test_since_a_weekday_starts_at_the_latest_such_day():
     monday = datetime(2027, 1, 4, 16)
     assert parse_time_bound("Monday", monday) == datetime(2027, 1, 4).timestamp()
     assert parse_time_bound("friday", monday) == datetime(2027, 1, 1).timestamp()
+
+
+def test_undo_follows_a_note_that_was_renamed_in_an_editor(engine):
+    vault = engine(FILES, TRUSTED)
+    edit(vault, "append", "One.")
+    edit(vault, "append", "Two.")
+    edit(vault, "create", "Ada's.", "Daily/New.md")
+    for name in ("Today", "New"):
+        (vault.root / f"Daily/{name}.md").rename(vault.root / f"{name} renamed.md")
+    vault.sync()
+    assert len(vault.owner("undo", since="1h").undone) == 3
+    assert vault.files()["Today renamed.md"].decode() == FILES["Daily/Today.md"]
+    assert "New renamed.md" not in vault.files()

@@ -147,7 +147,12 @@ def _locate_file(context: PlanContext, step: Put, moves: MoveChain) -> str:
     if step.after is None:
         return _follow_parent_folder(step.path, moves)
     path = moves.follow_path(step.path)
-    return path if path == step.path or context.files.exists(path) or not context.files.exists(step.path) else step.path
+    if found := next(filter(context.files.exists, (path, step.path)), None):
+        return found
+    # A rename in an editor is known only by name, so the bytes must show that it is the same note.
+    renames = context.generation.history.renames.trace_renames(path)
+    is_renamed = renames[:1] == [path] and path not in context.generation.notes
+    return renames[-1] if is_renamed and context.files.read(renames[-1]) == step.after else path
 
 
 def _follow_parent_folder(path: str, moves: MoveChain) -> str:
