@@ -30,7 +30,7 @@ def findings_caused_by(before: Generation, steps: tuple[Step, ...], after: Gener
         if findings := after.findings.get(path):
             earlier = before.findings.get(reverse_moves.follow_path(path), ())
             # A move rewrites links within their lines, so a link that was faulty before has another subject now.
-            known = {(each.rule, each.line) for each in earlier if moves}
+            known = {(each.rule, each.line) for each in subtract_findings(earlier, findings) if moves}
             new += (each for each in subtract_findings(findings, earlier) if (each.rule, each.line) not in known)
     shown = tuple(add_remedies(after, nsmallest(_MAX_SHOWN, new, report_order), guess=False))
     return shown, len(new) - len(shown)
