@@ -247,6 +247,6 @@ def test_a_property_is_found_in_either_unicode_form():
     check(head("e\u0301tat: a"), head("e\u0301tat: b"), "set_property", property="État", text="b")
 
 
-@pytest.mark.parametrize("arguments", [{"text": '["a", "b"]'}, {"text": "", "values": ("a", "b")}])
-def test_a_list_is_taken_as_models_send_it(arguments):
-    check(head("v: [x]"), head("v: [a, b]"), "set_property", property="v", **arguments)
+def test_values_make_a_list_beside_an_empty_text_and_text_stays_text():
+    check(head("v: [x]"), head("v: [a, b]"), "set_property", property="v", text="", values=("a", "b"))
+    check(head("v: 'x'"), head("""v: '["a", "b"]'"""), "set_property", property="v", text='["a", "b"]')

@@ -14,9 +14,6 @@ SCRIPTS = [
     "%%\n````\n%%\n```dataviewjs\nrun()\n```",
     "```dataview&#106;s\nrun()\n```",
     "```datacorejsx\nrun()\n```",
-    "```some-new-plugin\nrun()\n```",
-    "Text\r\n\r\n> 1. ~~~ jsx:component:Run\r\n>    run()",
-    "```run-python\nrun()\n```",
     "```tasks\nfilter by function run()\n```",
     "Now `$= run()`.",
     "> Now ``\n> $=run()``.",
@@ -38,8 +35,6 @@ HARMLESS = [
     "The prefix `$=`, the selector `a[href$='.pdf']`, and `= this.file.name`.",
     'printf("<%s>", name) costs < 5% of dataviewjs.',
     "<code>x</code>",
-    "```Python title=a\nrun()\n```\n```js{1,3}\nrun()\n```\n```c++\nrun()\n```\n```ad-tip\nText\n```",
-    "Type ``` to open a block, or ~~~this~~~.\n```inline```",
 ]
 PIECES = ["```", "````markdown", "dataviewjs", "\n", "\r\n", "`", "$=", "$ =", "<%", "< %", "%>", "%%", "<code>", "x"]
 texts = st.lists(st.sampled_from(PIECES)).map("".join)

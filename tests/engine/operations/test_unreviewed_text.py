@@ -161,3 +161,23 @@ def test_a_new_note_avoids_a_default_folder_that_is_out_of_the_agents_reach(engi
     limited = Caller("agent", "limited", folders=("Work",))
     assert vault.agent("edit_note", limited, path="One", op="create", text="x").path == "Work/One.md"
     assert vault.agent("edit_note", path="Two", op="create", text="x").path == "Two.md"
+
+
+@pytest.mark.parametrize(
+    ("block", "outcome"),
+    [
+        ("```some-new-plugin\nrun()\n```", "queued"),
+        ("> 1. ~~~ jsx:component:Run\n>    run()", "queued"),
+        ("````ad-note\n```run-python\nrun()\n```\n````", "queued"),
+        ("```Python title=a\nrun()\n```\n```js{1,3}\nrun()\n```\n```c++\nrun()\n```\n```ad-tip\nText\n```", "saved"),
+        ("Type ``` to open a block, or ~~~this~~~.", "saved"),
+    ],
+)
+def test_trust_does_not_cover_a_block_in_an_unfamiliar_language_and_a_capture_keeps_it_as_written(
+    engine, block, outcome
+):
+    vault = engine({"Work/a.md": "```chart\ntype: bar\n```\n"})
+    vault.owner("trust", folder="Work", allow="edit")
+    assert vault.agent("edit_note", path="Work/a.md", op="append", text=block).outcome == outcome
+    captured = vault.agent("capture", text=block)
+    assert block.encode() in vault.files()[captured.path] and not captured.warning

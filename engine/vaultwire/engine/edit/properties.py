@@ -3,9 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
-import msgspec
 import yaml
 
 from vaultwire.engine import paths
@@ -28,9 +26,6 @@ def set_property(note: Note, name: str, text: str | None, values: Sequence[str])
         raise Refusal("`set_property` takes either `text`, or `values` for a list. An empty `text` clears it.")
     if text and name.lower() == "tags":  # Obsidian would take `a, b` or `[a, b]` for one tag, and an invalid one.
         return set_list(note, name, [word.strip("\"'") for word in split_tags(text.strip("[] "))])
-    if text and name.lower() != "title":
-        with suppress(msgspec.DecodeError):  # Models often send a list as JSON in `text`.
-            return set_list(note, name, msgspec.json.decode(text, type=list[str]))
     if text is None or values or (text and name.lower() in _LIST_PROPERTIES):
         return set_list(note, name, [text] if text else values)
     editor, pair = _ensure_property(note, name)

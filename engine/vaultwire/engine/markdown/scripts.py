@@ -3,9 +3,6 @@
 A code fence is not enough to stop it. Templater runs `<% ... %>` anywhere in a new file, and Dataview runs any code,
 inline or fenced, that starts with `$=`. Obsidian's parser also differs from ours in places, so whatever looks like a
 script counts as one unless it is quoted in a plain fenced block at the top level.
-
-Any plugin can give a meaning to a code block's language, so a block counts as a script unless its language is known to
-be inert.
 """
 
 import html
@@ -22,24 +19,10 @@ from vaultwire.engine.markdown.spans import Span, find_covering, is_covered
 from vaultwire.schemas.notes import Value
 
 # Nearly every note has none of these, and is not parsed.
-_HINT = re.compile(rb"<[%&\\]|<code|&lt|&#|\$=|(?:```|~~~)[^\S\n]*[^\s`~]", re.IGNORECASE)
-# Obsidian only highlights these, or draws them without running the block's text as code.
-_INERT_LANGUAGES = frozenset(
-    """abap ada agda apache applescript arduino asciidoc asm astro awk base bash bat batch bib bibtex c c# c++ cc cfg
-    clj clojure cmake cmd cobol coffeescript conf config console cpp cron crontab crystal cs csharp css csv cuda cypher
-    d dart dataview dax diff django docker dockerfile dot dotenv elisp elixir elm emacs-lisp env erb erlang ex f# fish
-    fortran fsharp gdscript gherkin git gitignore glsl go golang gql gradle graphql graphviz groovy h handlebars haskell
-    hcl hlsl hs html http ini java javascript jinja jinja2 jq js json json5 jsonc jsonl jsx julia kotlin kt latex lean
-    less liquid lisp log lua make makefile markdown math matlab md mdx mermaid mysql nasm nginx nim nix none objc
-    objective-c objectivec ocaml org output pascal patch perl php plain plaintext plantuml plsql postgresql powershell
-    prisma prolog properties proto protobuf ps1 psql pwsh py pycon python python3 query r racket rb regex rs rst ruby
-    rust sass scala scheme scss sed sh shell shell-session smalltalk solidity sparql sql sqlite svelte svg swift systemd
-    tasks tcl terminal terraform tex text tf toml tree ts tsv tsx twig txt typescript typst vb vba verilog vhdl vim vue
-    wasm xml yaml yml zig zsh""".split()  # noqa: SIM905
+_HINT = re.compile(
+    rb"<[%&\\]|<code|&lt|&#|\$=|by\s+function|(?:```|~~~)[^\n`~]*(?:js|datacore|meta-bind|[&\\])", re.IGNORECASE
 )
-_BEFORE_FENCE = re.compile(rb"(?:\A|[\r\n\]:])(?:[\s>*+\d.)-]|\xef\xbb\xbf)*\Z")
-_BEFORE_FENCE_BYTES = 200
-# The languages of Dataview, Datacore, JS Engine and Meta Bind. These count even where no block seems to open.
+# The languages of Dataview, Datacore, JS Engine and Meta Bind.
 _SCRIPT_LANGUAGE = re.compile(r"dataviewjs|datacore[jt]s|js-engine|meta-bind-(?:js|button)", re.IGNORECASE)
 _TASKS_FUNCTION = re.compile(rb"by\s+function", re.IGNORECASE)
 # No plugin renders what is inside these. Others, such as `ad-note`, may show their content as Markdown.
@@ -165,21 +148,8 @@ def _find_script_blocks(structure: Structure) -> Iterator[Script]:
         _, end = find_covering(structure.blocks.code, start) or (start, len(source))
         # The Tasks plugin evaluates what follows `filter by function`, and the like.
         has_function = bisect_left(functions, start) < bisect_left(functions, end)
-        is_script = _SCRIPT_LANGUAGE.match(language) or (language.lower() == "tasks" and has_function)
-        if is_script or (not _is_inert(language) and _may_open_block(source, fence)):
+        if _SCRIPT_LANGUAGE.match(language) or (language.lower() == "tasks" and has_function):
             yield Script(start, end, start, b"text ")
-
-
-def _is_inert(language: str) -> bool:
-    """A language may be followed by options, as in `js{1,3}`. An `ad-note` block holds Markdown, which is searched."""
-    name = language.lower().partition("{")[0]
-    return not name or name in _INERT_LANGUAGES or name.startswith("ad-")
-
-
-def _may_open_block(source: bytes, fence: re.Match[bytes]) -> bool:
-    """False for fence marks in the middle of a sentence, and for inline code between three backticks."""
-    before = source[max(0, fence.start() - _BEFORE_FENCE_BYTES) : fence.start()]
-    return bool(_BEFORE_FENCE.search(before)) and not source.startswith(b"```", fence.end())
 
 
 def _find_html_scripts(structure: Structure) -> Iterator[Script]:

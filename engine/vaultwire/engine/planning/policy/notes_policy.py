@@ -8,6 +8,7 @@ from vaultwire.engine.generation.instruction_files import has_instruction_name
 from vaultwire.engine.generation.templates import find_periodic_template
 from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.markdown.note import content_hash, parse_note
+from vaultwire.engine.markdown.plugin_blocks import adds_plugin_block
 from vaultwire.engine.markdown.scripts import adds_script
 from vaultwire.engine.model import layouts
 from vaultwire.engine.model.periodic import parse_periodic_path
@@ -85,6 +86,9 @@ def find_mandatory_review_reason(context: PlanContext, steps: Iterable[Step]) ->
     for step in steps:
         if isinstance(step, Put) and step.after and adds_script(step.before, step.after):
             return "it adds or changes a script that Obsidian would run"
+        # A new note is not checked, since it may have such a block from the owner's template.
+        if isinstance(step, Put) and step.before is not None and adds_plugin_block(step.before, step.after or b""):
+            return "it adds or changes a code block in a language that a plugin may run"
         if is_instruction_note(context, step.path):
             return "it changes what agents are told at the start of a conversation"
         # Filling in a template can put a script together, as from `<{{date:[%]}}`, and some plugins run only there.
