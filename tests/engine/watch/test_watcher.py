@@ -16,7 +16,7 @@ import pytest
 from tests.engine.pipeline.fresh_build import contents, fresh
 from tests.support import eventually, write_files
 from vaultwire.engine.disk import platform
-from vaultwire.engine.pipeline import loop
+from vaultwire.engine.pipeline import emptied_notes, loop
 from vaultwire.engine.watch import watcher
 from vaultwire.schemas import limits
 from vaultwire.schemas.errors import Refusal
@@ -71,7 +71,7 @@ def list_skipped(live):
 
 
 def test_a_save_in_place_never_shows_an_empty_note(live, monkeypatch):
-    monkeypatch.setattr(loop, "_EMPTY_NOTE_GRACE_SECONDS", 60)
+    monkeypatch.setattr(emptied_notes, "GRACE_SECONDS", 60)
     vault, seen = live(), set()
     vault.vault.pipeline.listeners.append(lambda generation: seen.add(generation.notes["Home.md"].data))
     with open(vault.root / "Home.md", "wb") as file:

@@ -1,17 +1,15 @@
 """The one way into the engine: check who may call, check the arguments, run the handler, and log the call."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
-from vaultwire.engine import paths
+from vaultwire.engine.access.lost_folders import describe_lost_folders
 from vaultwire.engine.api.handlers import ReadHandler, ServiceHandler, WriteHandler, find_handler
 from vaultwire.engine.api.permissions import require_operation
 from vaultwire.engine.api.writes import run_write
 from vaultwire.engine.generation.context import Context
-from vaultwire.engine.model.layouts import folders_of
 from vaultwire.engine.runtime.vault import Vault
 from vaultwire.schemas.arguments import parse_arguments
 from vaultwire.schemas.callers import Caller
@@ -24,7 +22,7 @@ from vaultwire.schemas.operations.memory import MemoryInput, RecordList
 from vaultwire.schemas.operations.reads import STATUS, ReadNoteInput
 from vaultwire.schemas.operations.review import ACTIVITY
 from vaultwire.schemas.operations.writes import WriteInput
-from vaultwire.schemas.wording import format_list, join_sentences
+from vaultwire.schemas.wording import join_sentences
 
 _NOTICEABLE_LAG_SECONDS = 0.5
 # Clients poll these, which would crowd everything else out of the audit log.
@@ -77,27 +75,7 @@ def _run_read(vault: Vault, context: Context, handler: ReadHandler[Any, Any], re
         answer.next_cursor = vault.cursors.issue(context, answer.next_cursor)
     if context.generation.list_evicted():
         answer.warning = join_sentences(INCOMPLETE_ANSWER, answer.warning)
-    if lost := _list_lost_folders(context):
-        problem = f"You are limited to folders, and the vault has no {format_list(lost)}."
-        remedy = "If that was renamed, the owner can give you the new name with `vaultwire agent set`."
-        answer.warning = join_sentences(problem, remedy, answer.warning)
+    answer.warning = join_sentences(describe_lost_folders(context), answer.warning)
     if vault.pipeline.lag() > _NOTICEABLE_LAG_SECONDS:
         answer.warning = answer.warning or "Newer changes are being indexed; `status` with `sync` waits."
     return answer
-
-
-def _list_lost_folders(context: Context) -> list[str]:
-    """The caller's folders that do not exist, apart from those of the layout, which are made when first needed.
-
-    A limit does not follow a rename by another program, since renaming `Work` to `Private` must not open that folder.
-    """
-    layout = context.layout
-    if not (missing := [each for each in context.caller.folders if not os.path.exists(f"{context.root}/{each}")]):
-        return []
-    made = [
-        *msgspec.structs.astuple(layout.folders),
-        *(each for kind in layout.kinds.values() for each in folders_of(kind)),
-    ]
-    return [
-        each for each in missing if not any(paths.is_within(each, own) or paths.is_within(own, each) for own in made)
-    ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vaultwire.engine.access.hidden_store import HiddenStore
 from vaultwire.engine.generation.lint_history import LintHistory
@@ -26,14 +26,23 @@ from vaultwire.engine.pipeline.hiding import (
     update_hidden_files,
 )
 from vaultwire.engine.pipeline.ignored_links import IgnoredLinks
-from vaultwire.engine.pipeline.parsing import parse_change, parse_in_background
+from vaultwire.engine.pipeline.parsing import NoteChanges, parse_in_background
 from vaultwire.engine.pipeline.proposal_targets import ListMoves, follow_targets
 from vaultwire.engine.watch.scan import Change
 from vaultwire.schemas.config import Config
-from vaultwire.schemas.notes import Note
+from vaultwire.schemas.layout import Layout
 from vaultwire.schemas.obsidian import ObsidianSettings
 
 _BACKGROUND_COMMIT_CHANGES = 200
+
+
+class Stores(NamedTuple):
+    """What a daemon remembers in its state folder, since the vault's files no longer show it."""
+
+    hidden: HiddenStore
+    corrections: CorrectionStore | None = None
+    ignored: IgnoredLinks | None = None
+    list_moves: ListMoves | None = None
 
 
 class Builder:
@@ -93,95 +102,90 @@ class Builder:
         self,
         changes: Iterable[Change],
         note_count: int = 0,
-        store: HiddenStore | None = None,
-        corrections: CorrectionStore | None = None,
         pdfs: Iterable[ExtractedPdf] = (),
-        list_moves: ListMoves | None = None,
-        ignored: IgnoredLinks | None = None,
+        stores: Stores | None = None,
     ) -> Generation:
         """Return the generation after `changes`, or the current one if they change nothing."""
-        old = self.generation
-        edited: dict[str, Note | None] = {}
-        roles: dict[str, NoteRoles | None] = {}
-        skips: dict[str, str | None] = {}
-        present: dict[str, bool] = {}
-        files = FileChanges(old)
-        for change, preparsed in parse_in_background(changes, note_count):
-            path = change.path
-            known = edited[path] if path in edited else old.notes.get(path)
-            signals = old.index.signals.get(path) if known and change.data is not None else None
-            # An undated note is ranked by its file time, so it is indexed again if that has changed.
-            misdated = signals and signals.is_misdated(change.modified)
-            note, skips[path] = parse_change(change, None if misdated else known, preparsed)
-            present[path] = change.present
-            files.add(change)
-            if misdated or note is not known:
-                role = read_roles(note) if note else None
-                roles[path] = role if role and (role.record or role.hub or role.proposal) else None
-                edited[path] = role.note if role else None
-                # tantivy indexes on its own thread while the next note is parsed.
-                if known:
-                    self._indexer.remove(path)
-                if role and not role.record and self._searchable:
-                    self._indexer.add(role, change.modified)
+        old, stores = self.generation, stores or Stores(HiddenStore())
+        batch, files = self._read_changes(changes, note_count)
         for extracted in pdfs:
             files.add_extracted(extracted)
-        skips = {path: reason for path, reason in skips.items() if reason != old.skipped.get(path)}
-        added = [path for path, exists in present.items() if exists and path not in old.graph.names]
-        removed = [path for path, exists in present.items() if not exists and path in old.graph.names]
-        records = {path: role.record if role else None for path, role in roles.items()}
-        if corrections:
-            records = corrections.complete_records(old, records, skips)
         now = time.time()
+        records = {path: roles.record if roles else None for path, roles in batch.roles.items()}
+        if stores.corrections:
+            records = stores.corrections.complete_records(old, records, batch.skips)
         memory, state_changed = old.memory.with_changes(records, now)
-        notes, skipped = old.notes.with_changes(edited), old.skipped.with_changes(skips)
+        notes = old.notes.with_changes(batch.edited)
         layout = layouts.detect_layout(notes, self.config, self.obsidian)
-        same_files = not (edited or skips or added or removed or files) and memory is old.memory
-        same_settings = (layout, self.config.lint) == (old.layout, old.rules) and old.hidden.follows(self.config)
-        is_lint_current = now < self._linter.due and not self._linter.targets.stale
-        same_links = not has_ignored_changes(old.hidden, ignored)
-        if same_files and same_links and same_settings and self.obsidian == old.obsidian and is_lint_current:
+        if not (batch or files) and memory is old.memory and self._is_current(layout, now, stores):
             return old
 
-        # A record is indexed with its state, which other records and the clock can change.
-        for path in state_changed.union(edited):
-            if (record := memory.records.get(path)) and self._searchable:
-                if path not in edited:
-                    self._indexer.remove(path)
-                self._indexer.add_record(notes[path], record, memory.statuses[path])
-        filed, others = replace(files.apply_to(old), notes=notes, layout=layout), 0
-        if self._searchable:
-            others = files.update_index(self._indexer) + self._date_daily_notes(old, filed, edited)
-        finish_commit = self._start_commit(old, len(edited) + len(state_changed) + others)
-        graph, relinked = old.graph.with_changes(old.notes, notes, edited, added, removed)
-        renamed = old.history.renames.record_changes(old.notes, edited)
-        proposals = {path: role.proposal if role else None for path, role in roles.items()}
-        proposals = follow_targets(old, notes, graph.names, proposals, [*added, *removed, *renamed], list_moves)
-        unlinted = replace(
-            filed,
+        new = replace(
+            files.apply_to(old),
             number=old.number + 1,
-            skipped=skipped,
-            graph=graph,
-            attachment_count=old.attachment_count + len(added) - len(removed) - len(notes) + len(old.notes),
+            notes=notes,
+            skipped=old.skipped.with_changes(batch.skips),
+            attachment_count=old.attachment_count + len(batch.added) - len(batch.removed) - len(notes) + len(old.notes),
             memory=memory,
-            projects=old.projects.with_changes({path: role.hub if role else None for path, role in roles.items()}),
-            queue=old.queue.with_changes(proposals, layout),
-            registry=old.registry.with_changes(old.notes, edited),
+            projects=old.projects.with_changes({path: each and each.hub for path, each in batch.roles.items()}),
+            registry=old.registry.with_changes(old.notes, batch.edited),
             rules=self.config.lint,
+            layout=layout,
             obsidian=self.obsidian,
-            clutter=old.clutter.with_changes(layout, self.obsidian, graph.names, added, removed),
         )
-        changed = relinked.union(skips, added, removed, state_changed)
-        new = self._linter.update_findings(
-            old, unlinted, edited, changed, now, DiskProbe(self.root, self.config.ignore)
-        )
-        starts = read_starts(self.root, (path for path in present if path in skipped and path not in notes))
+        indexed_count = self._index_the_rest(new, batch, files, state_changed) if self._searchable else 0
+        finish_commit = self._start_commit(old, indexed_count)
+
+        added, removed = batch.added, batch.removed
+        graph, relinked = old.graph.with_changes(old.notes, notes, batch.edited, added, removed)
+        renamed = old.history.renames.record_changes(old.notes, batch.edited)
+        proposals = {path: roles.proposal if roles else None for path, roles in batch.roles.items()}
+        proposals = follow_targets(old, notes, graph.names, proposals, [*added, *removed, *renamed], stores.list_moves)
+        clutter = old.clutter.with_changes(layout, self.obsidian, graph.names, added, removed)
+        new = replace(new, graph=graph, queue=old.queue.with_changes(proposals, layout), clutter=clutter)
+
+        changed = relinked.union(batch.skips, added, removed, state_changed)
+        probe = DiskProbe(self.root, self.config.ignore)
+        new = self._linter.update_findings(old, new, batch.edited, changed, now, probe)
+
+        starts = read_starts(self.root, (path for path in batch.present if path in new.skipped and path not in notes))
         hidden = update_hidden_files(
-            old, new, edited, added + removed, proposals.keys(), starts, ignored, self.config, store or HiddenStore()
+            old, new, batch.edited, added + removed, proposals, starts, stores.ignored, self.config, stores.hidden
         )
         new = replace(new, hidden=hidden, index=finish_commit())
         self.generation = update_agent_findings(old, new, self._linter, now)
         return self.generation
+
+    def _read_changes(self, changes: Iterable[Change], note_count: int) -> tuple[NoteChanges, FileChanges]:
+        """Each note goes to the index at once, so that tantivy works on its own thread while the next is parsed."""
+        batch, files = NoteChanges(self.generation), FileChanges(self.generation)
+        for change, preparsed in parse_in_background(changes, note_count):
+            path, known = change.path, batch.get_note(change.path)
+            files.add(change)
+            if batch.add(change, preparsed) and self._searchable:
+                if known:
+                    self._indexer.remove(path)
+                if (note := batch.edited[path]) and not (roles := batch.roles[path] or NoteRoles(note)).record:
+                    self._indexer.add(roles, change.modified)
+        return batch, files
+
+    def _is_current(self, layout: Layout, now: float, stores: Stores) -> bool:
+        """Whether the generation still fits the settings, the clock and what lies outside the indexed files."""
+        old = self.generation
+        has_same_settings = (layout, self.config.lint, self.obsidian) == (old.layout, old.rules, old.obsidian)
+        is_hiding_current = old.hidden.follows(self.config) and not has_ignored_changes(old.hidden, stores.ignored)
+        return has_same_settings and is_hiding_current and now < self._linter.due and not self._linter.targets.stale
+
+    def _index_the_rest(self, new: Generation, batch: NoteChanges, files: FileChanges, state_changed: set[str]) -> int:
+        """Index what could not be until the whole batch was known. Returns about how many entries the batch changed."""
+        # A record is indexed with its state, which other records and the clock can change.
+        for path in (changed := state_changed.union(batch.edited)):
+            if record := new.memory.records.get(path):
+                if path not in batch.edited:
+                    self._indexer.remove(path)
+                self._indexer.add_record(new.notes[path], record, new.memory.statuses[path])
+        daily_count = self._date_daily_notes(self.generation, new, batch.edited)
+        return len(changed) + daily_count + files.update_index(self._indexer)
 
     def _date_daily_notes(self, old: Generation, new: Generation, edited: Iterable[str]) -> int:
         """Index again the notes that the format of daily notes dates, or used to. Returns their number."""

@@ -17,9 +17,10 @@ from vaultwire.engine.config.settings import Settings
 from vaultwire.engine.disk import linux
 from vaultwire.engine.disk.folders import FOLDER_FLAGS
 from vaultwire.engine.generation.snapshot import Generation
-from vaultwire.engine.pipeline.build import Builder
+from vaultwire.engine.pipeline.build import Builder, Stores
 from vaultwire.engine.pipeline.checkpoint import CHECKPOINT_MIN_NOTES, MAX_UNSAVED_NOTES, Checkpoint
 from vaultwire.engine.pipeline.corrections import CorrectionStore
+from vaultwire.engine.pipeline.emptied_notes import GRACE_SECONDS, EmptiedNotes
 from vaultwire.engine.pipeline.ignored_links import IgnoredLinks
 from vaultwire.engine.pipeline.ignored_paths import IgnoredPaths
 from vaultwire.engine.pipeline.pdf_worker import PdfWorker
@@ -35,7 +36,6 @@ log = structlog.get_logger()
 
 # A changed config or a renamed folder above the root sends no event, so both are checked this often.
 _TICK_SECONDS = 1.0
-_EMPTY_NOTE_GRACE_SECONDS = 0.5  # How long a save in place may take from emptying a note to filling it.
 _MAX_FAILURES = 3
 _STANDBY_STEP_NOTES = 10  # A save waits for at most one step.
 _QUIET_SECONDS = 10.0  # A replica on disk is only needed at the stop, so it is filled after this long with no change.
@@ -60,7 +60,6 @@ class Pipeline:
         on_failure: Callable[[], None],
         guard: Callable[[int], None],
     ) -> None:
-        self._list_moves = list_moves
         self._root, self._settings, self._on_failure = root, settings, on_failure
         self.backlog = Backlog()
         self.watcher = Watcher(root, self.backlog, guard)
@@ -77,9 +76,10 @@ class Pipeline:
         self._obsidian = ObsidianSettingsCache(root)
         self._checkpoint = Checkpoint(root, state)
         self.hidden_store = HiddenStore(state / "hidden.json")
-        self._corrections = CorrectionStore(root, state / "corrections.json")
         self._ignored_paths = IgnoredPaths(root, state / "ignored-paths.json", settings)
         self._ignored_links = IgnoredLinks(root, state / "ignored-links.json")
+        corrections = CorrectionStore(root, state / "corrections.json")
+        self._stores = Stores(self.hidden_store, corrections, self._ignored_links, list_moves)
         self.pdfs = PdfWorker(
             root, state / "pdf-text", self.backlog.add, lambda: self._checkpoint.may_store_text(settings.current())
         )
@@ -88,7 +88,7 @@ class Pipeline:
         self._busy_since: float | None = None
         self._published_at = 0.0
         self._is_filling = False  # Whether the standby replica of the index is being filled.
-        self._emptied: dict[str, float] = {}  # When each note was first seen empty.
+        self._emptied = EmptiedNotes()
         self._stopping = self._ended = False
         self._thread = threading.Thread(target=self._run, name="pipeline", daemon=True)
 
@@ -139,7 +139,7 @@ class Pipeline:
                 self._scanner, self._builder = resumed
             self._process_backlog()
             self.watcher.stop()
-            if self.generation and not self._emptied:  # Otherwise the scanner has seen changes that are not built.
+            if self.generation and not self._emptied.held:  # Otherwise the scanner has seen changes that are not built.
                 self._checkpoint.save(self._scanner, self._builder)
         finally:
             self.pdfs.stop()
@@ -154,7 +154,7 @@ class Pipeline:
     def _process_backlog(self) -> None:
         failures, trimmer = 0, linux.IdleTrimmer()
         while not self._stopping and failures < _MAX_FAILURES:
-            timeout = _EMPTY_NOTE_GRACE_SECONDS if self._emptied else _TICK_SECONDS
+            timeout = GRACE_SECONDS if self._emptied.held else _TICK_SECONDS
             work = self.backlog.take(0.001 if self._is_filling else timeout)
             try:
                 # The first answers after a start come before the standby, so it is not filled in that turn.
@@ -216,28 +216,8 @@ class Pipeline:
             return self._suspend(error)
         else:
             previous = self._builder.generation
-            obsidian = self._obsidian.read_current(force=bool(work.rescan))
-            reconfigured = reconfigured or obsidian != previous.obsidian
-            ignored = self._track_ignored_paths(scan, reason, work)
-            changes: Iterable[Change] = ()
-            if scan:
-                self._scan, config = scan, self._builder.config
-                if previous.layout is None and scan.total >= CHECKPOINT_MIN_NOTES:  # This is the first build.
-                    self._builder = Builder(previous.number, config, self._checkpoint.create_index_folder(config))
-                changes = self._defer_emptied_notes(scan.read_changes(), work)
-            self._builder.root, self._builder.obsidian = self._root, obsidian
-            if reason:
-                self._builder.recheck_link_targets()
-            with self.pdfs.take_batch() as pdfs:
-                if scan or (self.generation and (reconfigured or pdfs or ignored.changed or self._builder.is_due())):
-                    total = scan.total if scan else 0
-                    built = self._builder.apply(
-                        changes, total, self.hidden_store, self._corrections, pdfs, self._list_moves, ignored
-                    )
-                    ignored.changed.clear()
-                    self._publish(built)
-                    changed = scan.list_changed_paths() if scan and built.documents else ()
-                    self.pdfs.submit(built, changed, retry=bool(reason))
+            self._track_ignored_paths(scan, reason, work)
+            self._build_and_publish(scan, reason, work, reconfigured)
             self.downloader.request(self._builder.generation.list_evicted())
             # Other full scans have a known cause, such as lost events, so their changes say nothing new.
             if {reason, work.rescan}.difference(_ROUTINE_SCANS, [None]):
@@ -250,7 +230,29 @@ class Pipeline:
             if root is not None:
                 os.close(root)
 
-    def _track_ignored_paths(self, scan: Scan | None, reason: str | None, work: Work) -> IgnoredLinks:
+    def _build_and_publish(self, scan: Scan | None, reason: str | None, work: Work, reconfigured: bool) -> None:
+        """`reason` is that of a full scan. Without a scan, a generation is built only if something else has changed."""
+        previous, config = self._builder.generation, self._builder.config
+        changes: Iterable[Change] = ()
+        if scan:
+            self._scan = scan
+            if previous.layout is None and scan.total >= CHECKPOINT_MIN_NOTES:  # This is the first build.
+                self._builder = Builder(previous.number, config, self._checkpoint.create_index_folder(config))
+            changes = self._emptied.hold_back(self._read_changes(scan), previous.notes, release=bool(work.waiters))
+        builder, ignored = self._builder, self._ignored_links
+        builder.root, builder.obsidian = self._root, self._obsidian.read_current(force=bool(work.rescan))
+        if reason:
+            builder.recheck_link_targets()
+        is_outdated = reconfigured or builder.obsidian != previous.obsidian or ignored.changed or builder.is_due()
+        with self.pdfs.take_batch() as pdfs:
+            if scan or (self.generation and (is_outdated or pdfs)):
+                built = builder.apply(changes, scan.total if scan else 0, pdfs, self._stores)
+                ignored.changed.clear()
+                self._publish(built)
+                changed = scan.list_changed_paths() if scan and built.documents else ()
+                self.pdfs.submit(built, changed, retry=bool(reason))
+
+    def _track_ignored_paths(self, scan: Scan | None, reason: str | None, work: Work) -> None:
         scope, met = self.watcher.scope, scan.ignored_paths if scan else []
         if met:
             self._ignored_paths.remember(met, scope)
@@ -262,7 +264,6 @@ class Pipeline:
                 not paths.is_note(path) and path not in names for path in scan.list_changed_paths()
             )
         self._ignored_links.update(scope, met, is_complete=bool(reason), is_urgent=is_urgent)
-        return self._ignored_links
 
     def _apply_config(self, work: Work) -> bool:
         config = self._settings.current()
@@ -282,7 +283,7 @@ class Pipeline:
 
     def _scan_for_changes(self, root: int, work: Work, full_scan_reason: str | None) -> Scan | None:
         """Examine what `work` names, and add the other names of hard-linked notes to it."""
-        dirty = work.paths.union(self._emptied)
+        dirty = work.paths.union(self._emptied.held)
         if not (full_scan_reason or dirty):
             return None
         scan = self._scanner.start_scan(root, self.watcher)
@@ -301,19 +302,10 @@ class Pipeline:
             raise
         return scan
 
-    def _defer_emptied_notes(self, changes: Iterable[Change], work: Work) -> Iterator[Change]:
-        """Briefly delay a note that has just become empty, since a save in place truncates the file first."""
-        previously_emptied, self._emptied = self._emptied, {}
-        notes = self._builder.generation.notes
-        for change in changes:
+    def _read_changes(self, scan: Scan) -> Iterator[Change]:
+        for change in scan.read_changes():
             if self._stopping:
                 raise _Stopped
-            known = notes.get(change.path) if change.data == b"" else None
-            if known and known.data and not work.waiters:
-                since = previously_emptied.get(change.path) or time.monotonic()
-                if time.monotonic() - since < _EMPTY_NOTE_GRACE_SECONDS:
-                    self._emptied[change.path] = since
-                    continue
             yield change
 
     def _suspend(self, error: OSError) -> None:
