@@ -160,3 +160,18 @@ def test_undo_follows_a_note_that_was_renamed_in_an_editor(engine):
     assert len(vault.owner("undo", since="1h").undone) == 3
     assert vault.files()["Today renamed.md"].decode() == FILES["Daily/Today.md"]
     assert "New renamed.md" not in vault.files()
+
+
+def test_undo_names_the_created_notes_that_it_cannot_find(engine):
+    vault = engine(FILES, TRUSTED)
+    made = [edit(vault, "create", f"Ada's {name}.", f"Daily/{name}.md").operation for name in "AB"]
+    edit(vault, "append", "One.")
+    for name in "AB":
+        (vault.root / f"Daily/{name}.md").rename(vault.root / f"{name} renamed.md")
+        vault.write({f"{name} renamed.md": f"Ada's {name}. And mine."})
+    answer = vault.owner("undo", since="1h")
+    assert [each.operation for each in answer.kept] == made[::-1] and len(answer.undone) == 1
+    with pytest.raises(Refusal, match=r"Daily/B\.md was renamed or deleted.*Daily/A\.md was renamed or deleted"):
+        vault.owner("undo", since="1h")
+    assert "Daily/A.md was renamed or deleted" in vault.owner("undo", id=made[0]).message
+    assert {"A renamed.md", "B renamed.md"} < set(vault.files())

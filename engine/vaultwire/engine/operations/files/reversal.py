@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
 from vaultwire.engine import paths
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.operations.files import past_operation
@@ -47,6 +45,15 @@ def describe_removals(context: PlanContext, answer: ChangeResult, puts: list[Put
     answer.broken, answer.warning = describe_lost_links(context.generation, removed)
 
 
+def describe_missing_files(context: PlanContext, written: dict[str, Put]) -> list[str]:
+    """A file that the operation made, and that is gone, may live on under another name. Undo never guesses which."""
+    return [
+        f"{path} was renamed or deleted since. If it has a new name, `vaultwire rm` removes it."
+        for path, step in written.items()
+        if step.before is None and step.after is not None and not context.files.exists(path)
+    ]
+
+
 def follow_moves(
     context: PlanContext,
     answer: ChangeResult,
@@ -79,10 +86,9 @@ def follow_moves(
             old = parse_note(put.path, original)
             rewriter.add_note(parse_note(put.path, put.after), None, {link.target for link in old.all_links})
     rewriter.rewrite_bases({put.path for put in puts}, released)
-    relinked = {put.path: put for put in rewriter.build_puts()}
-    puts = [replace(put, after=relinked.pop(put.path, put).after) for put in puts]
+    puts = rewriter.build_puts(puts)
     answer.links, answer.mended = rewriter.link_count, rewriter.fixed_links
-    return [*puts, *relinked.values()]
+    return puts
 
 
 def list_lasting_moves(context: PlanContext, entry: Entry) -> list[Move]:

@@ -58,6 +58,7 @@ def _reverse_steps(context: PlanContext, entry: Entry, answer: ChangeResult) -> 
     if hubs := find_needed_hubs(context, [path for path, put in written.items() if put.before is None]):
         written = {path: put for path, put in written.items() if path not in hubs}
         answer.message += f" Kept {format_list(sorted(hubs))}, which other notes need."
+    answer.message = " ".join([answer.message, *reversal.describe_missing_files(context, written)])
 
     # Only the answer of a move is decoded, because other answers may use the same field names for other things.
     earlier = (

@@ -24,6 +24,7 @@ from vaultwire.schemas.plans import Move, Plan, Put
 from vaultwire.schemas.wording import format_count
 
 _MAX_OPERATIONS = 10_000
+_MAX_REASONS = 20
 
 
 def undo_agents(context: PlanContext, request: UndoInput) -> Plan[UndoResult]:
@@ -38,14 +39,17 @@ def undo_agents(context: PlanContext, request: UndoInput) -> Plan[UndoResult]:
     for entry in entries:
         for part in reversed(past_operation.list_standing_parts(journal, entry, request.agent)):
             try:
-                combined.add(part)
+                reasons = combined.add(part)
             except Refusal as refusal:
-                answer.kept.append(KeptChange(entry.id, entry.summary, str(refusal)))
+                reasons = [str(refusal)]
+            answer.kept += [KeptChange(entry.id, entry.summary, reason) for reason in reasons]
     scope = f"by {whose} since {dates.format_timestamp(since)[:16].replace('T', ' ')}"
     answer.undone = list(dict.fromkeys(part.entry.id for part in combined.parts))
     if not answer.undone:
         if answer.kept:
-            raise Refusal(f"No change {scope} can be undone. {answer.kept[0].reason}")
+            reasons = [f"{kept.operation} ({kept.summary}): {kept.reason}" for kept in answer.kept[:_MAX_REASONS]]
+            more = [f"And {len(answer.kept) - _MAX_REASONS} more."] if len(answer.kept) > _MAX_REASONS else []
+            raise Refusal(" ".join([f"No change {scope} can be undone.", *reasons, *more]))
         raise Refusal(f"No change {scope} is left to undo. `vaultwire history` lists who changed what.")
     puts, moves = combined.build_steps(answer)
     answer.shown = hash_preview(puts, moves)
@@ -71,8 +75,11 @@ class _CombinedUndo:
         self._deleted: set[str] = set()
         self._moves: list[Move] = []
 
-    def add(self, part: past_operation.Part) -> None:
-        """Reverses a change that is older than all those added so far. A refusal leaves no trace."""
+    def add(self, part: past_operation.Part) -> list[str]:
+        """Reverses a change that is older than all those added so far, and describes the files that it cannot find.
+
+        A refusal leaves no trace.
+        """
         entry = part.entry
         if not past_operation.has_undo_data(self._context.journal, entry):
             raise past_operation.expired_error(entry)
@@ -84,6 +91,7 @@ class _CombinedUndo:
             written = {path: step for path, step in written.items() if path not in hubs}
         puts = [put for step in written.values() if (put := self._reverse_put(step, is_relink=bool(new_moves)))]
         check_no_dependent_records(self._context, {put.path for put in puts if put.after is None}, self._deleted)
+        missing = reversal.describe_missing_files(self._trial, written)
         self._trial.files.admit_steps(tuple(puts))
         if puts or moves != self._moves:
             self.parts.append(part)
@@ -92,6 +100,7 @@ class _CombinedUndo:
             self._written[put.path] = written[put.path]
             (self._deleted.add if put.after is None else self._deleted.discard)(put.path)
         self._moves = moves
+        return missing
 
     def build_steps(self, answer: UndoResult) -> tuple[list[Put], list[Move]]:
         moves = [move for move in self._moves if move.source not in self._deleted]
