@@ -346,3 +346,23 @@ def test_undoing_a_migration_rewrites_links_written_since_in_a_note_that_it_rewr
     assert read_texts(vault)["n.md"] == "[[Vaultwire/People/A]]\n\nMine: [[Vaultwire/People/A|her]]\n"
     vault.owner("undo", id=undone.operation)
     assert read_texts(vault)["n.md"] == "[[resources/people/A]]\n\nMine: [[resources/people/A|her]]\n"
+
+
+def test_links_follow_a_heading_that_holds_a_link_to_the_moved_note(engine):
+    files = {
+        "Old.md": "# On [[Old]]\n[[#On Old]] [[Other#About Old]]\n",
+        "Other.md": "## About [[Old]]\n[[#About Old]]\n## Else\n",
+        "Third.md": "[[Other#about old|x]] [y](Other.md#About%20Old) [[Old#On Old]] [[Other#Else]]\n",
+    }
+    moved = move_and_check(engine, files, "Old.md", "New.md")
+    assert moved["New.md"] == "# On [[New]]\n[[#On New]] [[Other#About New]]\n"
+    assert moved["Other.md"] == "## About [[New]]\n[[#About New]]\n## Else\n"
+    assert moved["Third.md"] == "[[Other#About New|x]] [y](Other.md#About%20New) [[New#On New]] [[Other#Else]]\n"
+
+
+def test_undoing_a_move_follows_a_later_link_to_a_heading_that_it_changed(engine):
+    vault = engine({"Old.md": "", "Other.md": "## About [[Old]]\n"})
+    operation = vault.owner("mv", source="Old.md", destination="New.md").operation
+    vault.write({"Later.md": "[[Other#About New]]\n"})
+    vault.owner("undo", id=operation)
+    assert read_texts(vault)["Later.md"] == "[[Other#About Old]]\n"

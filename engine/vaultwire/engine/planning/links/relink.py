@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from vaultwire.engine import paths
-from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.markdown.scanner import scan_markdown
 from vaultwire.engine.planning.links.base_references import BaseRewriter, Kind, find_bases
 from vaultwire.engine.planning.links.move_map import MoveMap
+from vaultwire.engine.planning.links.renames import Renaming, describe_unread_files
 from vaultwire.engine.planning.links.targets import rewrite_link_targets
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.errors import Refusal
@@ -24,6 +24,7 @@ class LinkRewriter:
 
     def __init__(self, context: PlanContext, moves: Sequence[Move], *, portable: bool) -> None:
         self._files, self._generation, self._portable = context.files, context.generation, portable
+        self._context = context
         self._bases = BaseRewriter(*(paths.stem(move.source) for move in moves))
         self.move_map = MoveMap(context.generation, moves, context.files.find_on_disk)
         self._destinations = {paths.fold(move.path) for move in moves}
@@ -101,13 +102,20 @@ class LinkRewriter:
         self.link_count += new != text
         return new
 
-    def build_puts(self) -> list[Put]:
+    def build_puts(self, earlier: Sequence[Put] = ()) -> list[Put]:
+        """One put for each file. `earlier` are the caller's own changes, on top of which the links were rewritten."""
         if self._failures:
             raise Refusal(
                 f"Nothing was moved, as links that would break cannot be rewritten in: {format_list(self._failures)}. "
                 "Fix those notes, or choose another name."
             )
-        return list(self._puts.values())
+        puts = {put.path: put for put in earlier}
+        for path, put in self._puts.items():
+            puts[path] = Put(path, puts.get(path, put).before, put.after)
+        renaming = Renaming(self._context, puts.values())
+        renaming.follow_relinked_headings(self.move_map)
+        self.link_count += renaming.link_count
+        return list((puts | {put.path: put for put in renaming.build_puts("moved")}).values())
 
     def build_warning(self) -> str:
         """Names the notes that may hold links which were not rewritten. Empty if there are none."""
@@ -160,12 +168,6 @@ def rewrite_links(context: PlanContext, moves: Sequence[Move]) -> LinkRewriter:
     return rewriter
 
 
-def describe_unread_files(generation: Generation, subject: str = "Links") -> str:
-    unread = sorted(path for path in generation.skipped if path not in generation.notes)
-    if not unread:
-        return ""
-    return f"{subject} in these files were not checked, as they could not be read: {format_list(unread)}."
-
-
-def _link_signature(link: Link) -> tuple[str, str, bool]:
-    return link.style, link.fragment, link.embed
+def _link_signature(link: Link) -> tuple[str, bool, bool]:
+    """An undo may restore the text of a fragment, which changed with a link inside its heading."""
+    return link.style, bool(link.fragment), link.embed

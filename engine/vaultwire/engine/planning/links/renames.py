@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from vaultwire.engine import paths
 from vaultwire.engine.edit import headings, properties, tags
+from vaultwire.engine.generation.snapshot import Generation
 from vaultwire.engine.graph.names import name_key
 from vaultwire.engine.markdown.note import parse_note
 from vaultwire.engine.markdown.scanner import link_path
@@ -14,7 +15,7 @@ from vaultwire.engine.markdown.sections import find_section
 from vaultwire.engine.model import layouts, note_types
 from vaultwire.engine.planning.links.base_references import BaseRewriter, Kind, find_bases
 from vaultwire.engine.planning.links.fragments import HeadingChange, rewrite_fragments
-from vaultwire.engine.planning.links.relink import describe_unread_files
+from vaultwire.engine.planning.links.move_map import MoveMap
 from vaultwire.engine.planning.policy.notes_policy import is_protected_path
 from vaultwire.engine.writer.plan_context import PlanContext
 from vaultwire.schemas.errors import Refusal
@@ -35,12 +36,19 @@ def has_property(note: Note, name: str) -> bool:
     return paths.fold(name) in map(paths.fold, note.properties)
 
 
+def describe_unread_files(generation: Generation, subject: str = "Links") -> str:
+    unread = sorted(path for path in generation.skipped if path not in generation.notes)
+    if not unread:
+        return ""
+    return f"{subject} in these files were not checked, as they could not be read: {format_list(unread)}."
+
+
 class Renaming:
     """Collects the changes of one rename, and makes one put for each file."""
 
-    def __init__(self, context: PlanContext) -> None:
+    def __init__(self, context: PlanContext, puts: Iterable[Put] = ()) -> None:
         self._context, self._generation = context, context.generation
-        self._puts: dict[str, Put] = {}
+        self._puts = {put.path: put for put in puts}
         self._failures: list[str] = []
         self.warnings = list(filter(None, [describe_unread_files(context.generation, "Names")]))
         self.link_count = 0
@@ -86,15 +94,23 @@ class Renaming:
         self._edit_notes([note], lambda note: headings.rename_heading(note, heading, new))
         self._follow_headings([note] if note.path in self._puts else [])
 
-    def build_puts(self) -> list[Put]:
+    def follow_relinked_headings(self, move_map: MoveMap) -> None:
+        """A link that a move has rewritten can be part of a heading, and then of the links to that heading."""
+        notes = self._generation.notes
+        edited = [notes[path] for path in self._puts if path in notes and _list_linking_headings(notes[path])]
+        self._follow_headings([note for note in edited if _is_relinked(note, self._get_edited(note))], move_map)
+
+    def build_puts(self, verb: str = "renamed") -> list[Put]:
         if failures := list(dict.fromkeys(self._failures)):
             more = len(failures) - _MAX_FAILURES_SHOWN
             rest = f" The same goes for {format_count(more, 'more note')}." if more > 0 else ""
-            raise Refusal(f"Nothing was renamed. {' '.join(failures[:_MAX_FAILURES_SHOWN])}{rest}")
+            raise Refusal(f"Nothing was {verb}. {' '.join(failures[:_MAX_FAILURES_SHOWN])}{rest}")
         return [put for _, put in sorted(self._puts.items()) if put.before != put.after]
 
     def _edit_notes(self, notes: Iterable[Note], edit: Callable[[Note], bytes]) -> None:
         for note in notes:
+            if note.path in self._puts and self._puts[note.path].after is None:
+                continue  # An undo deletes it.
             try:
                 data = edit(self._get_edited(note))
             except Refusal as refusal:
@@ -114,19 +130,26 @@ class Renaming:
         rewriter = BaseRewriter(old)
         for path, data in find_bases(self._generation).items():
             put = self._puts.get(path) or Put(path, data, data)
-            if not is_protected_path(self._context.layout, path):
-                after = rewriter.rewrite_file(path, put.after or b"", partial(rename, path))
+            if put.after and not is_protected_path(self._context.layout, path):
+                after = rewriter.rewrite_file(path, put.after, partial(rename, path))
                 self._puts[path] = replace(put, after=after)
         self.warnings += filter(None, [rewriter.build_warning()])
 
-    def _follow_headings(self, edited: list[Note]) -> None:
+    def _follow_headings(self, edited: list[Note], move_map: MoveMap | None = None) -> None:
+        """With `move_map`, the targets of links are already those that they have after the moves."""
         graph, notes = self._generation.graph, self._generation.notes
         changes = {note.path: HeadingChange(note, self._get_edited(note)) for note in edited}
         if not changes:
             return
+        sources = {*changes, *(source for path in changes for source in graph.linkers.get(name_key(path), ()))}
+        if move_map:
+            changes = {move_map.path_after(path): change for path, change in changes.items()}
+
+        def resolve(link: Link, source: str) -> str | None:
+            return move_map.resolve_after(link, source) if move_map else graph.names.resolve(link_path(link), source)
 
         def find_fragment(source: str, link: Link) -> str:
-            change = changes.get(graph.names.resolve(link_path(link), source) or "") if link.fragment else None
+            change = changes.get(resolve(link, source) or "") if link.fragment else None
             return change.follow_fragment(link.fragment) if change else link.fragment
 
         def rewrite_note(note: Note) -> bytes:
@@ -139,7 +162,6 @@ class Renaming:
             link = Link(target, fragment, "wiki", False, 0, 0)
             return target + mark + find_fragment(source, link) if kind == "link" else text
 
-        sources = {*changes, *(source for path in changes for source in graph.linkers.get(name_key(path), ()))}
         self._edit_notes([notes[source] for source in sorted(sources)], rewrite_note)
         self._edit_bases(f"{paths.stem(edited[0].path)}#", rewrite_reference)
 
@@ -164,3 +186,15 @@ class Renaming:
             and paths.fold(old) in paths.fold(note.data[: note.body_start].decode())
         ):
             self.warnings.append(f"Properties that do not parse were left as they are, in: {format_list(broken)}.")
+
+
+def _list_linking_headings(note: Note) -> set[int]:
+    return {index for index, heading in enumerate(note.headings) if "]" in heading.text or "<" in heading.text}
+
+
+def _is_relinked(before: Note, after: Note) -> bool:
+    """Whether some headings that hold links have changed, and no others. An undo may have changed any heading."""
+    if len(before.headings) != len(after.headings):
+        return False
+    changed = {index for index, heading in enumerate(before.headings) if heading.text != after.headings[index].text}
+    return bool(changed) and changed <= _list_linking_headings(before) & _list_linking_headings(after)
