@@ -87,3 +87,17 @@ def test_versions_hindi_prefixes_and_symbols(engine):
     vault = engine({"a.md": "We shipped v2.3.1 🚀", "b.md": "It needs 4.5 or later.", "c.md": "मेरी किताबें"})
     assert [vault.recall_paths(query) for query in ("2.3.1", "v4.5", "किताब")] == [["a.md"], ["b.md"], ["c.md"]]
     assert "find_text" in vault.agent("recall", query="🚀").warning
+
+
+def test_ligatures_and_joined_numbers_match_their_other_spellings(engine):
+    filler = "Große Füße.\n\n" * 200
+    files = {
+        "a.md": "Au cœur de Paris.",
+        "b.md": f"{filler}Die Straße in Bonn.\n\n{filler}",
+        "c.md": "Le coeur de Lyon.",
+    }
+    vault = engine(files | {"d.md": "On covid-19.", "e.md": "On COVID19.", "f.md": "Covid, day 19.", "g.md": "5 kg"})
+    expected = {'"coeur de"': "ac", '"CŒUR de"': "ac", '"Strasse in"': "b", "covid19": "de", "5kg": "g"}
+    for query, names in expected.items():
+        assert "".join(sorted(hit.path[0] for hit in vault.agent("recall", query=query).hits)) == names, query
+    assert "Straße in" in vault.agent("recall", query='"Strasse in"').hits[0].excerpt

@@ -17,6 +17,9 @@ _GAP = re.compile(f"(?:{_SEPARATOR})*+")
 _GAP_WITH_LINKS = re.compile(rf"(?:\]\([^)\n]{{0,2000}}\)|\[\[[^\]|\n]{{0,300}}\||{_SEPARATOR})*+")
 _LONG_RUN_WORDS, _LONG_RUN_CHARS = 3, 6
 _MAX_FOLDED_BYTES = 64_000
+# The index spells these with two letters. `fold_text` leaves them, so that offsets stay the same.
+_LIGATURES = {"ß": "ss", "æ": "ae", "ǣ": "ae", "ǽ": "ae", "œ": "oe", "þ": "th"}
+_LIGATURE = re.compile(f"[{''.join(_LIGATURES)}]")
 
 
 class Run:
@@ -24,7 +27,8 @@ class Run:
 
     def __init__(self, text: str) -> None:
         self._literal = words.normalize_text(text).strip('"“”').lower()
-        self.words: list[str] = _WORD.findall(fold_text(text))[: limits.QUERY_WORDS]
+        self.words: list[str] = _WORD.findall(_spell_out(fold_text(text)))[: limits.QUERY_WORDS]
+        self._ligatures = [char for char, pair in _LIGATURES.items() if pair in " ".join(self.words)]
         self._later_words = self.words[1:]
         longest = max(self.words, key=len, default="")
         # A long run is hardly ever there by chance, so it counts even inside a comment or a URL.
@@ -34,6 +38,14 @@ class Run:
 
     def find(self, folded: str, start: int = 0) -> int:
         """The offset of the run in a text that `fold_text` gave, or -1."""
+        if folded.isascii() or not any(map(folded.__contains__, self._ligatures)):
+            return self._find_spelled_out(folded, start)
+        offset = self._find_spelled_out(_spell_out(folded), len(_spell_out(folded[:start])))
+        for ligature in _LIGATURE.finditer(folded, 0, max(offset, 0)):
+            offset -= ligature.start() < offset
+        return offset
+
+    def _find_spelled_out(self, folded: str, start: int) -> int:
         if not self.words or (self._later_words and not start and not all(map(folded.__contains__, self.words))):
             return -1
         first = self.words[0]
@@ -66,6 +78,12 @@ class Run:
                 return False
             offset = gap.end() + len(word)
         return not _is_inside_word(folded, offset)
+
+
+def _spell_out(text: str) -> str:
+    for char, pair in _LIGATURES.items():
+        text = text.replace(char, pair)
+    return text
 
 
 def _is_inside_word(text: str, offset: int) -> bool:

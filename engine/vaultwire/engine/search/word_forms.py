@@ -13,7 +13,7 @@ from tantivy import Query
 from vaultwire.engine.index.compounds import find_compounds
 from vaultwire.engine.index.schema import SCHEMA, WORD_FIELDS
 from vaultwire.engine.index.store import IndexSnapshot
-from vaultwire.engine.search.terms import QueryWord, any_of, scoring_query, split_query_words
+from vaultwire.engine.search.terms import QueryWord, any_of, phrase_query, scoring_query, split_query_words
 from vaultwire.engine.text import identifiers, words
 from vaultwire.engine.text.folding import fold_text
 from vaultwire.engine.text.irregular_forms import IRREGULAR_FORMS
@@ -25,6 +25,7 @@ _NAME_BOOST = 2.0  # A capital inside a sentence marks who or what a question is
 _MIN_PREFIX_CHARS, _MIN_TYPO_CHARS, _MAX_TYPO_CHARS = 3, 5, 30
 _MAX_COMPLETIONS = 12
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")  # People write it with or without the `v`.
+_NUMBERED = re.compile(r"(\d*)([^\W\d]+)(\d*)")  # Such as `covid19` or `5kg`.
 _IRREGULAR = {words.extract_terms(form)[0]: family for family in IRREGULAR_FORMS for form in family}
 
 _Form = tuple[tuple[str, ...], str | None]  # Stems, and the language of the notes that they may match (None for any).
@@ -72,6 +73,7 @@ def build_query_terms(index: IndexSnapshot, text: str) -> list[QueryTerm]:
         if version := _VERSION.fullmatch(word.lowered):
             spellings += [version[1], f"v{version[1]}"]
         _add_forms(index, term, spellings, index.languages)
+        _add_number_apart(index, term)
         _add_compounds(index, term)
     for first, second in pairwise(query_terms):
         joined = first.word.lowered + second.word.lowered
@@ -158,6 +160,19 @@ def _add_form(
 def _count_by_field(index: IndexSnapshot, stems: Sequence[str]) -> _FieldCounts:
     counts = {name: [index.count_notes_with(stem, name) for stem in stems] for name in _FIELD_WEIGHTS}
     return {name: field_counts for name, field_counts in counts.items() if all(field_counts)}
+
+
+def _add_number_apart(index: IndexSnapshot, term: QueryTerm) -> None:
+    """Lets `covid19` match `covid-19`. Its parts may be common, so the word keeps its own rarity if it has one."""
+    match = _NUMBERED.fullmatch(term.word.lowered)
+    if not match or not (match[1] or match[3]):
+        return
+    spelling = " ".join(filter(None, match.groups()))
+    if count := index.count(phrase_query(spelling, index.languages[:1])):
+        if not term.note_count:
+            term.note_count, term.idf = count, index.compute_idf(count)
+        stems = tuple(words.extract_terms(spelling, index.languages[0]))
+        _add_form(index, term, spelling, (stems, None), _count_by_field(index, stems))
 
 
 def _add_compounds(index: IndexSnapshot, term: QueryTerm) -> None:
