@@ -353,10 +353,13 @@ def test_links_follow_a_heading_that_holds_a_link_to_the_moved_note(engine):
         "Old.md": "# On [[Old]]\n[[#On Old]] [[Other#About Old]]\n",
         "Other.md": "## About [[Old]]\n[[#About Old]]\n## Else\n",
         "Third.md": "[[Other#about old|x]] [y](Other.md#About%20Old) [[Old#On Old]] [[Other#Else]]\n",
+        "Fourth.md": "# See [[Other#About Old]]\n",
+        "Fifth.md": "[[Fourth#See Other About Old]]\n",
     }
     moved = move_and_check(engine, files, "Old.md", "New.md")
     assert moved["New.md"] == "# On [[New]]\n[[#On New]] [[Other#About New]]\n"
     assert moved["Other.md"] == "## About [[New]]\n[[#About New]]\n## Else\n"
+    assert moved["Fifth.md"] == "[[Fourth#See Other About New]]\n"
     assert moved["Third.md"] == "[[Other#About New|x]] [y](Other.md#About%20New) [[New#On New]] [[Other#Else]]\n"
 
 

@@ -50,6 +50,7 @@ class Renaming:
         self._context, self._generation = context, context.generation
         self._puts = {put.path: put for put in puts}
         self._failures: list[str] = []
+        self._followed: set[str] = set()  # Each note's headings are followed once, so that a cycle of links ends.
         self.warnings = list(filter(None, [describe_unread_files(context.generation, "Names")]))
         self.link_count = 0
 
@@ -97,8 +98,7 @@ class Renaming:
     def follow_relinked_headings(self, move_map: MoveMap) -> None:
         """A link that a move has rewritten can be part of a heading, and then of the links to that heading."""
         notes = self._generation.notes
-        edited = [notes[path] for path in self._puts if path in notes and _list_linking_headings(notes[path])]
-        self._follow_headings([note for note in edited if _is_relinked(note, self._get_edited(note))], move_map)
+        self._follow_headings(self._select_relinked(notes[path] for path in self._puts if path in notes), move_map)
 
     def build_puts(self, verb: str = "renamed") -> list[Put]:
         if failures := list(dict.fromkeys(self._failures)):
@@ -138,6 +138,7 @@ class Renaming:
     def _follow_headings(self, edited: list[Note], move_map: MoveMap | None = None) -> None:
         """With `move_map`, the targets of links are already those that they have after the moves."""
         graph, notes = self._generation.graph, self._generation.notes
+        self._followed.update(note.path for note in edited)
         changes = {note.path: HeadingChange(note, self._get_edited(note)) for note in edited}
         if not changes:
             return
@@ -162,8 +163,15 @@ class Renaming:
             link = Link(target, fragment, "wiki", False, 0, 0)
             return target + mark + find_fragment(source, link) if kind == "link" else text
 
-        self._edit_notes([notes[source] for source in sorted(sources)], rewrite_note)
+        linkers = [notes[source] for source in sorted(sources)]
+        self._edit_notes(linkers, rewrite_note)
         self._edit_bases(f"{paths.stem(edited[0].path)}#", rewrite_reference)
+        self._follow_headings(self._select_relinked(linkers), move_map)
+
+    def _select_relinked(self, notes: Iterable[Note]) -> list[Note]:
+        """The notes in which a rewritten link has changed a heading that is yet to be followed."""
+        edited = (note for note in notes if note.path in self._puts and note.path not in self._followed)
+        return [note for note in edited if _list_linking_headings(note) and _is_relinked(note, self._get_edited(note))]
 
     def _drop_own_notes(self, notes: Iterable[Note], types: tuple[str, ...], *, working: bool = False) -> list[Note]:
         """Vaultwire reads its own notes by their properties, and never rewrites a memory record."""
