@@ -1,33 +1,25 @@
-"""What release 0.1.0 stored opens whole. That release made the folder beside this file, so never edit it."""
-
-import shutil
-import sqlite3
-import time
-from contextlib import closing
-from pathlib import Path
+"""What release 0.1.0 stored opens whole."""
 
 import pytest
 
 from tests.support import Engine, read_files
+from tests.upgrade.releases import copy_fixture, find_fixture
 
-FIXTURE = Path(__file__).with_name("release-0.1.0")
 TOKEN = "vw_ce02f185fdf46d2debead4d25609c4ab5595a0a1057fc67cef2aceab0b653b9d"  # It opens only this fixture.
 MOVE, PROPOSAL = "9451036ed8e4", "9dec3db409c4"
 
 
 @pytest.fixture
 def vault(tmp_path):
-    folder = shutil.copytree(FIXTURE, tmp_path / "upgraded")
-    with closing(sqlite3.connect(folder / "state/journal.sqlite3")) as journal, journal:
-        journal.execute("UPDATE operations SET at = ?", [time.time()])  # Undo data expires with age.
-    vault = Engine(folder)
+    vault = Engine(copy_fixture("0.1.0", tmp_path))
     yield vault
     vault.stop()
 
 
 def test_notes_memory_config_and_agents_open_unchanged(vault):
     status = vault.owner("status", sync=True)
-    assert (status.problems, status.layout) == ([], "default") and vault.files() == read_files(FIXTURE / "vault")
+    assert (status.problems, status.layout) == ([], "default")
+    assert vault.files() == read_files(find_fixture("0.1.0") / "vault")
     assert not [finding for finding in vault.owner("lint").findings if finding.severity != "info"]
     assert vault.recall_paths("marmot") == [] and vault.owner("policy").policy.project_memory == "review"
     records = vault.owner("memory", project="kiln", view="all").records

@@ -40,7 +40,7 @@ class Connections:
         return 0.0 if self._open_count or agents.has_credentials() else time.monotonic() - last_seen
 
     async def load_mcp(self) -> _ServeRelay:
-        """The MCP library takes half a second to import, which commands need not wait for."""
+        """The MCP library is slow to import, and commands need not wait for it."""
         # While a thread imports, each system call of another waits for the GIL, and a scan all but stands still. So the
         # pipeline first reads its files, which a second process can then parse during the import.
         with anyio.move_on_after(_MAX_IMPORT_DELAY_SECONDS):

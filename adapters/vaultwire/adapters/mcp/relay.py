@@ -2,7 +2,7 @@
 
 The relay keeps just enough to outlive a daemon: the messages that set up the session, and the requests
 that have no answer yet. It sends both again to the next daemon. It does not import the MCP library,
-which takes most of a second to load.
+which would make each agent wait over ten times as long.
 """
 
 import os
