@@ -7,7 +7,9 @@ import time
 import pytest
 
 from tests.support import write_files
+from vaultwire.engine.config import settings
 from vaultwire.engine.disk import platform
+from vaultwire.schemas.errors import Refusal
 
 FILES = {"Private/Diary.md": "zebra", "Work/Acme/Pay/slip.md": "zebra", "_draft/Essay.md": "otter"}
 CONFIG = '# Mine.\nignore = ["Private/", "/Work/*/Pay/", "_*/"]\n'
@@ -142,3 +144,20 @@ def test_the_identities_that_the_last_release_stored_are_followed(vault):
     (vault.root / "Private").rename(vault.root / "Mine")
     vault.start()
     assert not vault.recall_paths("zebra")
+
+
+def test_a_pattern_is_not_added_to_a_config_that_an_editor_has_just_emptied(tmp_path, monkeypatch):
+    (config := tmp_path / "config.toml").write_text(CONFIG)
+    loaded = settings.Settings(config, tmp_path, tmp_path)
+    config.write_text("")
+    monkeypatch.setattr(settings, "_EMPTY_FILE_GRACE_SECONDS", 60)
+    monkeypatch.setattr(settings.time, "sleep", lambda _: config.write_text(CONFIG))  # The editor ends its save.
+    loaded.add_ignore_patterns(["/Mine/"])
+    assert config.read_text() == CONFIG.replace('"_*/"', '"_*/", "/Mine/"')
+
+
+def test_a_save_of_the_config_during_our_own_edit_is_kept(tmp_path):
+    (config := tmp_path / "config.toml").write_text('[[trust]]\nfolder = "Work"\nallow = "add"\n')
+    with pytest.raises(Refusal, match="was saved while"):
+        settings.Settings(config, tmp_path, tmp_path).replace_trust_rules(lambda _: config.write_text(CONFIG))
+    assert config.read_text() == CONFIG

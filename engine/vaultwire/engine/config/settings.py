@@ -123,21 +123,20 @@ class Settings:
         import tomlkit  # It is slow to import, and rarely needed.
 
         with self._lock:
-            text = _read_text(self.path)
-            text = self._loaded.source.text if text is None else text
+            stored = _read_text(self.path)
+            text = self._loaded.source.text if stored is None else stored
             _parse_config(text, self.path, self._root, self._loaded.source)  # The owner must fix an invalid file first.
             document = tomlkit.parse(_LONE_CR.sub("\n", text))
             yield document
             text = _EMPTY_TRUST_TABLE.sub("", tomlkit.dumps(document))
+            if _read_text(self.path) != stored:
+                raise Refusal(f"{self.path} was saved while Vaultwire was changing it. Try again.")
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             write_private(self.path.resolve(), text.encode())
             self._reload()
 
     def _reload(self) -> None:
-        # An editor may empty the file as it saves, and an empty config would lift the owner's limits.
-        deadline = time.monotonic() + _EMPTY_FILE_GRACE_SECONDS
-        while (stamp := self._read_stamp()) and not stamp[1] and time.monotonic() < deadline:
-            time.sleep(0.005)
+        stamp = self._read_stamp()
         self._loaded = _load_or_keep(self.path, self._root, self._loaded)
         self._save_last_good()
         self._stamp = stamp
@@ -191,7 +190,10 @@ def _load_or_keep(path: Path, root: Path, last_good: LoadedConfig) -> LoadedConf
 def _read_text(path: Path) -> str | None:
     """The file's text, or None if there is no file."""
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        # An editor may empty the file as it saves, and an empty config would lift the owner's limits.
+        while not (data := path.read_bytes()) and abs(time.time() - path.stat().st_ctime) < _EMPTY_FILE_GRACE_SECONDS:
+            time.sleep(0.005)
+        return data.decode("utf-8-sig")
     except FileNotFoundError:
         if path.is_symlink():
             raise Refusal(f"{path} is a link to a file that is missing. Restore that, or remove the link.") from None
