@@ -1,6 +1,7 @@
 """Calls an operation in the daemon as the owner, and prints its answer."""
 
 import sys
+from contextlib import suppress
 from typing import Any, NoReturn, Protocol, TypeVar, cast
 
 import msgspec
@@ -31,18 +32,24 @@ class _OperationOf(Protocol[AnswerT]):
 
 def call_daemon(home: Home, operation: _OperationOf[AnswerT], /, **arguments: Any) -> AnswerT:
     """Start a daemon if none runs, wait for its index, and call it. A plain `status` neither starts one nor waits."""
-    passive = operation.name == STATUS.name and not arguments.get("sync")
-    connection = client.try_connect(home, "owner") if passive else client.connect(home, "owner")
-    if connection is None:
-        return cast(AnswerT, Status(False, 0, None, str(home.root), VERSION, 0, 0, "off", {}, [], generation=0))
+    if operation.name == STATUS.name and not arguments.get("sync"):
+        return cast(AnswerT, _read_status(home))
 
     def progress() -> Progress | None:
         return msgspec.convert(connection.call(STATUS.name, {}), Status).indexing
 
-    with connection:
-        if not passive and not connection.welcome["ready"]:
+    with client.connect(home, "owner") as connection:
+        if not connection.welcome["ready"]:
             show_indexing(progress)
         return msgspec.convert(connection.call(operation.name, arguments), operation.output)
+
+
+def _read_status(home: Home) -> Status:
+    """A daemon that stops before it has answered counts as not running."""
+    if connection := client.try_connect(home, "owner"):
+        with connection, suppress(client.DaemonGone):
+            return msgspec.convert(connection.call(STATUS.name, {}), Status)
+    return Status(False, 0, None, str(home.root), VERSION, 0, 0, "off", {}, [], generation=0)
 
 
 def print_and_exit(answer: Answer) -> NoReturn:
