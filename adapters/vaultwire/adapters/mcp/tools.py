@@ -46,7 +46,7 @@ def describe_tool(operation: Operation) -> Tool:
         input_schema=_shorten_schema(operation.name, build_input_schema(operation)),
         annotations=ToolAnnotations(
             read_only_hint=not operation.writes,
-            destructive_hint=not operation.only_adds if operation.writes else None,  # It means nothing for a read.
+            destructive_hint=operation.writes and not operation.only_adds,
             open_world_hint=False,
         ),
     )
